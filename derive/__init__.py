@@ -1,0 +1,1 @@
+"""Proves gradient derivations for all sizes."""

@@ -1,0 +1,48 @@
+"""Traversals. They keep their own stack, since a deep network is a graph far deeper than Python's."""
+
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
+from operator import attrgetter
+from typing import TypeVar
+
+from .term import Term
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+def postorder(
+    roots: Iterable[Node], children: Callable[[Node], Iterable[Node]], done: Container[Node] = ()
+) -> Iterator[Node]:
+    """Each node once, after its children, leaving out those in `done` and what only they lead to."""
+    seen: set[Node] = set()
+    path: list[Node] = []
+    pending = [iter(roots)]
+    while pending:
+        for node in pending[-1]:
+            if node not in seen and node not in done:
+                seen.add(node)
+                path.append(node)
+                pending.append(iter(children(node)))
+                break
+        else:
+            pending.pop()
+            if path:
+                yield path.pop()
+
+
+def subterms(*roots: Term, into_names: bool = True) -> Iterator[Term]:
+    """Every term under the roots, operands first. Without `into_names`, a defined name is a leaf."""
+    return postorder(roots, attrgetter("args") if into_names else lambda term: () if term.name else term.args)
+
+
+def substitute(root: Term, replacements: Mapping[Term, Term]) -> Term:
+    """`root` with some terms replaced, and all that is built on them rebuilt."""
+    rebuilt = dict(replacements)
+    for term in postorder([root], attrgetter("args"), replacements):
+        if any(arg in rebuilt for arg in term.args):
+            rebuilt[term] = term.with_args(*[rebuilt.get(arg, arg) for arg in term.args])
+    return rebuilt.get(root, root)
+
+
+def is_constant(term: Term) -> bool:
+    """Has no name in it, as `0` or `-1 / 2`: such a side of a claim fits any shape."""
+    return all(not t.name and not t.shape and t.op not in ("size", "apply") for t in subterms(term, into_names=False))
