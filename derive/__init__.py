@@ -1,1 +1,31 @@
-"""Proves gradient derivations for all sizes."""
+"""Proves gradient derivations for all sizes.
+
+Each public name is imported on first use, so that `import derive` costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import Report as Report
+    from .api import check as check
+    from .api import check_source as check_source
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Report": "api",
+    "check": "api",
+    "check_source": "api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'derive' has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

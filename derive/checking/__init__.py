@@ -1,0 +1,7 @@
+"""From an input to its results: read it, judge each claim, and say what is wrong with those that fail."""
+
+from .claims import Spell, check_claim, check_problem
+from .files import check_file, load
+from .settings import Settings
+
+__all__ = ["Settings", "Spell", "check_claim", "check_file", "check_problem", "load"]

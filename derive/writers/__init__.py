@@ -1,0 +1,1 @@
+"""Each writer renders the same results for one kind of reader."""
