@@ -1,0 +1,6 @@
+"""Repairs for wrong claims, and gradients in textbook form. All of it only proposes: the judge has the last word."""
+
+from .diagnosis import advise
+from .records import Advice, Change, Gradient
+
+__all__ = ["Advice", "Change", "Gradient", "advise"]

@@ -1,0 +1,38 @@
+"""What the adviser answers. Every term in these records that is offered as right has been proved."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..terms import Shape, Term
+
+Spell = Callable[[Term], str]
+
+
+class Change(NamedTuple):
+    """Write `new` in place of `old`, a term of the user's own with its span. `new` reuses the parts that stay."""
+
+    old: Term
+    new: Term
+    definition: Term | None = None  # the defined name in whose body `old` stands; None: in the claim itself
+
+
+class Advice(NamedTuple):
+    """Words quote formulas in backticks, start in lower case and have no full stop."""
+
+    fix: Term | None = None  # replaces the right side of the step, and holds against the unchanged file
+    changes: tuple[Change, ...] = ()  # the edits to make, which never overlap; with no small one, the whole side
+    slip: str | None = None  # what went wrong: "`a` is missing its transpose"
+    help: str | None = None  # what to do: "transpose `a`"
+    near_misses: tuple[str, ...] = ()  # "true if `A` is symmetric"
+    notes: tuple[str, ...] = ()
+    shape: Shape | None = None  # the right side that a false shape claim should have
+    small: bool = False  # the changes edit the user's formula, rather than replace it
+
+
+class Gradient(NamedTuple):
+    """`grad(of, wrt) == term`. The term may use `steps`: new defined names, each listed after those that it uses."""
+
+    of: Term
+    wrt: Term
+    term: Term
+    steps: tuple[Term, ...] = ()
