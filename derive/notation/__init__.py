@@ -1,0 +1,1 @@
+"""Terms and formulas as text: proof syntax, code, and typeset mathematics."""
