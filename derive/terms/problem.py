@@ -19,6 +19,7 @@ class Claim:
     span: Span | None = None
     shape: Shape | None = None
     shape_span: Span | None = None
+    places: tuple[Span, ...] = ()  # where each side was written, if the reader knows
 
 
 @dataclass(eq=False)

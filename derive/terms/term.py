@@ -57,10 +57,18 @@ def register(name: str, arity: int | None, shape: Callable[[Term], Shape], *rest
 
 
 class Term:
-    __slots__ = ("_expansion", "args", "fault", "op", "params", "shape", "span")
+    __slots__ = ("_expansion", "args", "fault", "op", "params", "places", "shape", "span")
 
-    def __init__(self, op: str, args: tuple[Term, ...], params: Mapping[str, Any], span: Span | None = None) -> None:
+    def __init__(
+        self,
+        op: str,
+        args: tuple[Term, ...],
+        params: Mapping[str, Any],
+        span: Span | None = None,
+        places: tuple[Span, ...] = (),
+    ) -> None:
         self.op, self.args, self.params, self.span = op, args, params, span
+        self.places = places  # where each operand was written, or each dim of a declared value; may be empty
         self.shape: Shape = ()  # meaningless if there is a fault
         self.fault: Fault | None = None  # its own, or the first among its operands
         self._expansion: Term | None = None
@@ -89,9 +97,13 @@ class Term:
             self._expansion = definition(*self.args, **self.params)
         return self._expansion
 
+    def place_of(self, index: int) -> Span | None:
+        """Where an operand was written. A name's own `span` is its definition, not this use of it."""
+        return self.places[index] if index < len(self.places) else self.args[index].span
+
     def with_args(self, *args: Term, **params: Any) -> Term:
         """The same operation, written at the same place, on other operands or with some parameters changed."""
-        return Term(self.op, args, {**self.params, **params} if params else self.params, self.span)
+        return Term(self.op, args, {**self.params, **params} if params else self.params, self.span, self.places)
 
     def __repr__(self) -> str:
         return self.name or f"<{self.op} {self.params.get('value', self.shape)}>"

@@ -38,6 +38,8 @@ def integer_range(term: Term) -> tuple[Dim, Dim] | None:
         return term.params["dim"], term.params["dim"]
     if term.op == "number" and term.params["value"].denominator == 1:
         return (dim(int(term.params["value"])),) * 2
+    if term.op == "neg" and (a := integer_range(term.args[0])):
+        return -a[1], -a[0]
     if term.op in ("add", "sub", "mul") and (a := integer_range(term.args[0])) and (b := integer_range(term.args[1])):
         if term.op == "mul":
             return (a[0] * b[0], a[1] * b[1]) if a[0].nonnegative and b[0].nonnegative else None

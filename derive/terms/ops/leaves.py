@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from ..dims import Dim, Shape, dim
 from ..shapes import normalised_axis, require_sizes, require_square, same_shape
 from ..source import Span
-from ..term import REQUIRED, ShapeError, Term, build, register
+from ..term import OPS, REQUIRED, ShapeError, Term, build, register
+from ..walk import postorder
 
 KINDS = ("Real", "Positive", "Unit", "Binary", "Simplex", "OneHot", "Symmetric", "PosDef", "Index")
 
@@ -81,11 +82,31 @@ class Macro:
     expand: Callable[..., Term]
 
 
+def _is_entrywise(value: Term, point: Term, outside: tuple[Term, ...]) -> bool:
+    def parts(term: Term) -> tuple[Term, ...]:
+        return (term.expansion,) if term.op == "call" and not term.params["order"] and term.expansion else term.args
+
+    moved = {point}
+    for term in postorder([value], parts, outside):
+        if not moved.isdisjoint(parts(term)):
+            if not (OPS[term.op].entrywise or term.op in ("named", "call")):
+                return False
+            moved.add(term)
+    return True
+
+
 def _call(*operands: Term, macro: Macro, order: int) -> Term:
     if not order:
         return macro.expand(*operands)
     point = named("x", operands[0])
     value = macro.expand(point, *operands[1:])
+    if value.fault:
+        return value
+    if not _is_entrywise(value, point, operands):
+        message = f"`{macro.name}` does not work entry by entry, so it has no `.prime`"
+        raise ShapeError("not-entrywise", message, "use `vjp` or `jacobian`")
+    if value.shape != point.shape:  # the body broadcasts its argument, and each copy has a slope of its own
+        return _call(operands[0] * build("ones", shape=value.shape), *operands[1:], macro=macro, order=order)
     for _ in range(order):  # entrywise, so the Jacobian is diagonal and the gradient of the sum is that diagonal
         value = build("grad", build("sum", value), point)
     return value
