@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..terms import Shape, Term
+from ..terms import Shape, Span, Term
 
 Spell = Callable[[Term], str]
 
 
 class Change(NamedTuple):
-    """Write `new` in place of `old`, a term of the user's own with its span. `new` reuses the parts that stay."""
+    """Write `new` in place of `old`, a term of the user's own. `new` reuses the parts that stay."""
 
     old: Term
     new: Term
     definition: Term | None = None  # the defined name in whose body `old` stands; None: in the claim itself
+    span: Span | None = None  # where `old` is written; for a name that is not its own span, which is its definition
 
 
 class Advice(NamedTuple):
