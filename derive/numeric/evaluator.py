@@ -1,0 +1,126 @@
+"""Evaluates what the user wrote, taking every derivative by finite differences.
+
+The last batch axis of a value holds three *lanes*. Lane 0 is the answer. Lanes 1 and 2 start from points a few
+roundings away, and take each derivative from one side only. How far they end up from lane 0 estimates, entry by
+entry, all that rounding, conditioning, truncation and kinks have done to it.
+
+A derivative puts two more batch axes in front, the five points of its stencil and the entries that are nudged,
+and recomputes only what depends on the nudged name. Derivatives nest by stacking such axes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import prod
+
+import numpy as np
+
+from ..budget import Deadline
+from ..terms import postorder
+from .arithmetic import Arithmetic, Array, TooLarge
+from .graph import Graph, Node
+from .points import Point
+from .rules import LANES, Site, total, widened
+
+_STENCIL = np.arange(-2, 3)
+_TWELFTHS = np.array([[1, -8, 0, 8, -1], [0, 0, -18, 24, -6], [6, -24, 18, 0, 0]]).T  # central, forward, backward
+
+
+class Frame(dict[Node, Array]):
+    """Values under some nudges. What those do not move is found in the frame outside."""
+
+    def __init__(self, outer: Frame | None = None, nudges: Mapping[Node, Array] | None = None) -> None:
+        self.outer, self.nudges = outer, nudges or {}
+        self.depth: int = 0 if outer is None else outer.depth + 1
+
+    def __missing__(self, node: Node) -> Array:
+        assert self.outer is not None
+        return self.outer[node]
+
+
+class Evaluator:
+    """The values of nodes at one point, each computed once. Use it inside `math.context()`."""
+
+    def __init__(self, graph: Graph, point: Point, math: Arithmetic) -> None:
+        self.graph, self.point, self.math = graph, point, math
+        self.site, self.values, self.deadline = Site(point, math), Frame(), Deadline()
+
+    def lanes(self, root: Node) -> Array:
+        if root not in self.values:
+            nodes = list(postorder([root], lambda node: node.args, self.values))
+            if max(prod(self.point.shape(shape)) for shape in {n.term.shape for n in nodes}) * 6 > self.math.limit:
+                raise TooLarge
+            self._run(nodes, self.values)
+        return self.values[root]
+
+    def _run(self, nodes: list[Node], frame: Frame) -> None:
+        site, nudges = self.site, frame.nudges
+        for node in nodes:
+            self.deadline.check()
+            if node.rule is None:
+                value = self.derivative(node, frame)
+            elif node.ragged:
+                rank = node.term.rank
+                value = node.rule(site, node.term, *[widened(frame[a], a.term.rank, rank) for a in node.args])
+            else:
+                value = node.rule(site, node.term, *[frame[arg] for arg in node.args])
+            frame[node] = value + nudges[node] if node in nudges else value
+
+    def nudged(self, y: Node, x: Node, nudge: Array, frame: Frame) -> Array:
+        """`y` with `nudge` added to `x`. The nudge has two batch axes more than the frame, and so has the result."""
+        path, _ = self.graph.path(y, x)
+        inner = Frame(frame, {**frame.nudges, x: frame.nudges[x] + nudge if x in frame.nudges else nudge})
+        if prod(nudge.shape[:2]) * sum([frame[node].size for node in (x, *path)]) > self.math.limit:
+            raise TooLarge
+        inner[x] = frame[x] + nudge
+        self._run(path, inner)
+        value, rank = inner[y], 2 * inner.depth + 1 + y.term.rank
+        if value.ndim < rank or value.shape[:2] != nudge.shape[:2]:
+            value = value.reshape((1,) * (rank - value.ndim) + value.shape)
+            value = np.broadcast_to(value, nudge.shape[:2] + value.shape[2:])
+        return value
+
+    def derivative(self, node: Node, frame: Frame, entries: Array | None = None) -> Array:
+        """The value of a derivative; with `entries`, only at those flat positions of the nudged value."""
+        point, math, (y, x) = self.point, self.math, node.args[:2]
+        shape, between = point.shape(x.term.shape), (1,) * (2 * frame.depth + 1)
+        if node.op == "prime":
+            directions = np.ones((1, prod(shape)), int)
+        elif prod(shape) * (prod(shape) if entries is None else entries.size) * 15 > math.limit:
+            raise TooLarge
+        else:
+            directions = np.equal.outer(np.arange(prod(shape)) if entries is None else entries, np.arange(prod(shape)))
+        step = math.step(frame.depth + 1 + self.graph.path(y, x)[1])
+        nudge = np.multiply.outer(_STENCIL * step, directions)
+        if folded := point.folded and node.op != "prime":  # an entry that stands for c others moves them all
+            counts = directions @ point.counts(x.term.shape).ravel()
+            reach = np.exp2(np.round(np.log2(counts) / 2))
+            nudge = nudge / math.lift(reach)[:, None]
+        f = self.nudged(y, x, nudge.reshape(5, len(directions), *between, *shape), frame)
+
+        rank = y.term.rank
+        if node.op == "vjp":
+            cotangent = frame[node.args[2]]
+            f = f * cotangent.reshape(
+                cotangent.shape[: cotangent.ndim - node.args[2].term.rank] + f.shape[f.ndim - rank :]
+            )
+        if node.op in ("grad", "vjp") and rank:
+            f, rank = total(self.site, y.term, f, tuple(range(-rank, 0))), 0
+        slopes = self._slopes(f, rank, step)
+        if node.op == "prime":
+            return np.asarray(slopes[0])
+        slopes = slopes.transpose(*range(1, slopes.ndim), 0)
+        if folded:
+            slopes = slopes * math.lift(reach) / math.lift(counts)
+        return (
+            slopes.reshape(slopes.shape[: len(between)] + point.shape(node.term.shape)) if entries is None else slopes
+        )
+
+    def _slopes(self, f: Array, rank: int, step: Array) -> Array:
+        """The derivative in each lane, from the values `f` along the stencil, which is their first axis."""
+        units = (1,) * rank
+        weights = _TWELFTHS.reshape(5, *(1,) * (f.ndim - rank - 2), 3, *units)
+        slopes = np.add.reduce(weights * (f - f[2])) / (12 * step)
+        size = abs(f[2])
+        slopes = slopes + LANES.reshape(3, *units) * (size * (self.math.eps / step))  # a change too small to register
+        return self.math.unless_kinked(slopes, size, rank, step)

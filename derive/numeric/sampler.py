@@ -1,0 +1,114 @@
+"""Plain float64 values of terms at one point, for screening many candidates. Nothing here decides a verdict."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import chain, cycle
+
+import numpy as np
+
+from ..budget import Deadline
+from ..terms import Term
+from .arithmetic import Arithmetic, Array, TooLarge
+from .comparison import Outcome, compare
+from .evaluator import Evaluator
+from .graph import Graph
+from .points import Point, Style
+from .steering import steer
+from .survey import Survey
+from .witness import CALM, DEEP, PLAIN, POSITIVE
+
+
+class Sampler:
+    """A fixed random point with small, unequal sizes, at which the terms `within` are defined if that can be had.
+
+    Without `within`, the first term that is asked for takes its place. Long literal axes of those terms are
+    folded (see `points`), so their arrays are shorter than declared, unless `sizes` is given. `sizes` chooses
+    some or all of the named dims, and `values` the arrays of some or all of the declared variables.
+    """
+
+    def __init__(
+        self,
+        seed: int = 0,
+        within: Iterable[Term] = (),
+        sizes: Mapping[str, int] | None = None,
+        values: Mapping[Term, Array] | None = None,
+    ) -> None:
+        self.seed, self._graph, self._sizes = seed, Graph(), sizes
+        self._values = {variable: np.asarray(value, float) for variable, value in (values or {}).items()}
+        self._evaluator: Evaluator | None = None
+        self._others: dict[Term, Sampler] = {}
+        if terms := list(within):
+            self._evaluator = self._choose(terms)
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """The lengths of the dims that have been met."""
+        return dict(self._evaluator.point.sizes if self._evaluator else self._sizes or {})
+
+    def value(self, term: Term) -> Array:
+        """NaN where it is undefined. Raises `TooLarge`. The array is shared: copy it before you change it."""
+        return np.asarray(self._lanes(term)[0])
+
+    def error(self, term: Term) -> Array:
+        """An estimate of the error of each entry of `value`."""
+        lanes = self._lanes(term)
+        with Arithmetic().context():
+            return np.asarray(abs(lanes - lanes[0]).sum(0))
+
+    def agree(self, a: Term, b: Term) -> bool:
+        """Whether both are defined and no entry differs by more than its error estimate."""
+        if a.fault or b.fault:
+            return False
+        try:
+            left = self._lanes(a)
+            if np.isnan(left).any() and not self._values and self._sizes is None:
+                if a not in self._others:
+                    self._others[a] = Sampler(self.seed, [a])
+                self, left = self._others[a], self._others[a]._lanes(a)
+            right = self._lanes(b)
+        except TooLarge:
+            return False
+        if left.shape[1:] != right.shape[1:] and left[0].size != 1 and right[0].size != 1:
+            return False
+        with (math := Arithmetic()).context():
+            outcome = compare(left.reshape(len(left), -1), right.reshape(len(right), -1), math).outcome
+        return outcome in (Outcome.AGREE, Outcome.UNSURE)
+
+    def _lanes(self, term: Term) -> Array:
+        evaluator = self._evaluator = self._evaluator or self._choose([term])
+        node = self._graph.node(term)
+        if node in evaluator.values:
+            return evaluator.values[node]
+        if evaluator.point.folded and any(d.literal and str(d) in evaluator.point.sizes for d in Survey(node).rigid):
+            raise TooLarge
+        with evaluator.math.context():
+            return evaluator.lanes(node)
+
+    def _choose(self, terms: list[Term]) -> Evaluator:
+        nodes = [self._graph.node(term) for term in terms]
+        survey = Survey(*nodes)
+        pattern = (3, 4, 5, 2, 6) if survey.largest(survey.sizes([3, 4, 5, 2, 6])) <= 400 else (3, 2, 2)
+        lengths = chain(pattern, cycle([3, 2, 4]))
+        sizes = defaultdict(lengths.__next__, self._sizes or {})
+        for name in survey.names + (survey.foldable if self._sizes is None else []):
+            sizes[name]  # noqa: B018
+
+        def at(point: Point) -> Evaluator:
+            return Evaluator(self._graph, point, Arithmetic())
+
+        def drawn(draw: int, style: Style) -> Point:
+            return Point(f"{self.seed} {draw}", sizes, style, self._values)
+
+        first = CALM if survey.height > DEEP else PLAIN
+        with Arithmetic().context():
+            for draw, style in enumerate([first] * 4 + [POSITIVE]):
+                evaluator = at(drawn(draw, style))
+                try:
+                    if not any(np.isnan(evaluator.lanes(node)).any() for node in nodes):
+                        return evaluator
+                except TooLarge:
+                    continue
+        point = drawn(0, first)
+        for node in nodes if not self._values else ():
+            point = steer(self._graph, point, node, (), Deadline()) or point
+        return at(point)
