@@ -16,7 +16,7 @@ def proof_text(term: Term, shadowed: Container[str] = ()) -> str:
     """A built-in whose name is in `shadowed` is written `np.name`, which no name of the user's can hide."""
     texts: dict[Term, Text] = {}
     for part in postorder([term], _written_operands):
-        texts[part] = _text(part, [texts[arg] for arg in _written_operands(part)], shadowed)
+        texts[part] = node_text(part, [texts[arg] for arg in _written_operands(part)], shadowed)
     return texts[term][0]
 
 
@@ -40,7 +40,8 @@ def _written_operands(term: Term) -> tuple[Term, ...]:
     return () if term.name else term.args
 
 
-def _text(term: Term, operands: list[Text], shadowed: Container[str]) -> Text:
+def node_text(term: Term, operands: list[Text], shadowed: Container[str]) -> Text:
+    """One operation, given the text of each operand."""
     op, params = term.op, term.params
     if term.name:
         return term.name, ATOM

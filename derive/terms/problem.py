@@ -1,5 +1,6 @@
 """What a reader hands on: named values, and claims about them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .dims import Shape
@@ -34,6 +35,7 @@ class Problem:
     latex: dict[str, str] = field(default_factory=dict)  # how the user wants a name typeset
     title: str = ""
     reserved: set[str] = field(default_factory=set)  # names taken by dims and macros, which may shadow built-ins
+    spell: Callable[[Term], str] | None = None  # prints a term in the input's syntax, if that is not a proof file's
 
 
 def sides_fit(left: Term, right: Term) -> bool:
