@@ -152,7 +152,7 @@ class Printer:
             if term.name or (term in self.names and term is not root):
                 texts[term] = self.names.get(term) or term.name or "", ATOM
             else:
-                texts[term] = self.node_text(term, [self._operand(term, n, texts[a]) for n, a in enumerate(term.args)])
+                texts[term] = self._text(term, [self._operand(term, n, texts[a]) for n, a in enumerate(term.args)])
         return self.number(root, texts[root])[0]
 
     def number(self, term: Term, text: Text) -> Text:
@@ -185,7 +185,7 @@ class Printer:
             return bracketed(text, ATOM) + self.cast, ATOM
         return text
 
-    def node_text(self, term: Term, operands: list[Text]) -> Text:
+    def _text(self, term: Term, operands: list[Text]) -> Text:
         op, arguments = term.op, [text for text, _ in operands]
         if op == "pow" and self.library == "np" and integer_range(term.args[0]) and term.args[0].shape:
             return f"(1.0 * {bracketed(operands[0], PRODUCT)})**{bracketed(operands[1], POWER)}", POWER
