@@ -1,0 +1,91 @@
+"""Evidence that a value is almost surely not zero: at every entry, every size, every coincidence of its indices and
+every choice of the discrete variables. Without it nothing is cancelled and no tie is set aside."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from .leaves import Entry
+from .positions import HELD, LABELLED, ROUGH, Index, bits_of
+from .ring import UNITY, Atom, Poly, Ring, atoms_of, bounds_of, constant, lone
+from .sums import Sum
+from .templates import Group, Wrapper
+
+
+def is_nonzero(atom: Atom) -> bool:
+    head = atom.head
+    if head.nonzero or head.bounds(atom).nonzero:
+        return True
+    if head.nonzero is None:
+        head.nonzero = False  # while it is being decided
+        if isinstance(head, Wrapper) and head.keeps_zeros:
+            head.nonzero = is_nonzero(head.operand(atom))
+        else:
+            head.nonzero = moves(lone(atom)) or _nonzero_somewhere(head.ring, atom)
+    return head.nonzero
+
+
+def moves(poly: Poly, along: Index | None = None, allowed: int = -1, bound: int = 0) -> bool:
+    """The derivative in some entry of a continuous variable is almost surely not zero, so no one value is taken with
+    positive probability. It is so if the variable occurs just once, among factors that are not zero.
+
+    With `along`, the entry is a different one for each value of that index, so that no two of those values tie.
+    """
+    once = 0
+    for monomial in poly:
+        for atom, _ in monomial:
+            allowed &= ~(once & atom.head.reach)
+            once |= atom.head.reach
+    options = [(atom, monomial) for monomial in poly for atom, _ in monomial if atom.head.reach & allowed]
+    options.sort(key=lambda option: (len(option[1]), not isinstance(option[0].head, Entry)))
+    return any(
+        _atom_moves(atom, along, allowed, bound) and all(other is atom or is_nonzero(other) for other, _ in monomial)
+        for atom, monomial in options
+    )
+
+
+def _atom_moves(atom: Atom, along: Index | None, allowed: int, bound: int) -> bool:
+    head = atom.head
+    if isinstance(head, Entry):
+        # Each term of the enclosing sums must have an entry of its own, or their derivatives could cancel.
+        own = bits_of(arg for arg in atom.args if isinstance(arg, Index))
+        apart = along is None or any(
+            arg.free & along.free and not (arg.free & bound or arg.flags & LABELLED or head.symmetries)
+            for arg in atom.args
+        )
+        return apart and not bound & ~own
+    if not isinstance(head, Group | Wrapper | Sum):
+        return False
+    body, inner = head.inside(atom, bound | (along.free if along is not None else 0))
+    return all(index.dim.positive for index in inner) and moves(body, along, allowed, bound | bits_of(inner))
+
+
+def _nonzero_somewhere(ring: Ring, atom: Atom) -> bool:
+    """An analytic function that is not zero at one point is almost nowhere zero. The points tried have all the entries
+    of each variable equal, so that they exist at every size."""
+    if atom.flags & (ROUGH | HELD) or not atom.head.reach or _has_limits(atom):
+        return False
+    reach = atom.head.reach
+    for ones in dict.fromkeys((0, reach, reach & -reach, 1 << reach.bit_length() - 1)):
+
+        def at_point(inner: Atom, ones: int = ones) -> Atom | Poly | None:
+            head = inner.head
+            if not isinstance(head, Entry) or not head.reach:
+                return None if head.reach else inner
+            if head.kind == "Real":
+                return UNITY if head.reach & ones else {}
+            return constant(Fraction(1, 2))
+
+        if bounds_of(ring.rewrite(lone(atom), at_point)).nonzero:
+            return True
+    return False
+
+
+def _has_limits(atom: Atom) -> bool:
+    """Holds something that constant entries could take outside its domain."""
+    opened = atom.head.inside(atom)
+    if not opened:
+        return atom.head.learned.sign != 0
+    plain = isinstance(atom.head, Group | Sum) or (isinstance(atom.head, Wrapper) and atom.head.entire)
+    singular = any(e < 0 and a.head.reach and not a.head.evident.nonzero for m in opened[0] for a, e in m)
+    return not plain or singular or any(_has_limits(inner) for inner in atoms_of(opened[0]))

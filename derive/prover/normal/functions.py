@@ -1,0 +1,153 @@
+"""Scalar functions. exp of a sum is a product, and log of a product is a sum; log is of the magnitude throughout."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from ..graph import Unsupported
+from ..intervals import OF_KIND, REAL, Interval, Number
+from .cases import by_cases, masks_in
+from .factors import factored, leading_sign
+from .leaves import Pi, prime_factors
+from .positions import HELD, INFINITE, ROUGH
+from .powers import Reciprocal, Root, magnitude, power
+from .ring import UNITY, Atom, Head, Monomial, Poly, Ring, accumulate, constant, flags_in, linear, lone, merge, whole
+from .templates import Wrapper, as_atom, value_of
+
+
+class Applied(Wrapper):
+    """`function` is a built-in's name, or a declared Function with the order of its derivative."""
+
+    def __init__(self, ring: Ring, inner: Head, function: Any) -> None:
+        super().__init__(ring, inner)
+        self.function, self.entire = function, function != "log"
+        self.keeps_zeros = self.keeps_signs = function in ("tanh", "erf")
+        self.reactive = function == "cos"
+        self.flags |= ROUGH * (function == "log" and not inner.learned.meet(inner.evident).nonzero)
+
+    def apply(self, value: Poly) -> Poly:
+        return apply(self.ring, self.function, value)
+
+    @cached_property
+    def evident(self) -> Interval:
+        if isinstance(self.function, str):
+            simple = not self.inner.reach or not hasattr(self.inner, "body")  # so that depth costs nothing
+            return (self.inner.evident if simple else REAL).through(self.function)
+        function, order = self.function
+        return REAL if order else OF_KIND[function.into]
+
+    def react(self, atom: Atom, exponent: Number, monomial: Monomial) -> Poly | None:
+        """cos^2 = 1 - sin^2"""
+        if exponent < 2:
+            return None
+        square = linear((1, UNITY), (-1, lone(Applied.of(self.ring, self.operand(atom), "sin"), 2)))
+        return self.ring.settle(self.ring.raw_product({merge(monomial, [(atom, -2)]): 1}, square))
+
+
+class Held(Wrapper):
+    """The operand itself, left unexpanded. `shared` marks a value that both sides of the claim are built on."""
+
+    keeps_zeros = True
+
+    def __init__(self, ring: Ring, inner: Head, shared: bool) -> None:
+        super().__init__(ring, inner)
+        self.shared = shared
+        self.flags |= HELD
+
+    def apply(self, value: Poly) -> Poly:
+        return value
+
+
+def _is(atom: Atom, function: str) -> bool:
+    return isinstance(atom.head, Applied) and atom.head.function == function
+
+
+def _operand(atom: Atom) -> Atom:
+    assert isinstance(atom.head, Wrapper)
+    return atom.head.operand(atom)
+
+
+def _plain(ring: Ring, function: Any, value: Poly) -> Poly:
+    return lone(Applied.of(ring, as_atom(ring, value), function))
+
+
+def _exp(ring: Ring, value: Poly) -> Poly:
+    if flags_in(value) & INFINITE:
+        if masks_in(value):
+            raise Unsupported("too many masks decide where the value is -inf")
+        return {}
+    result = UNITY
+    for monomial, coefficient in value.items():
+        if len(monomial) == 1 and monomial[0][1] == 1 and _is(monomial[0][0], "log"):  # exp(c log x) = |x|^c
+            factor = magnitude(ring, _operand(monomial[0][0]), coefficient)
+        else:
+            factor = lone(Applied.of(ring, as_atom(ring, {monomial: 1}), "exp"), whole(coefficient))
+        result = ring.raw_product(result, factor)
+    return ring.settle(result)
+
+
+def _log(ring: Ring, value: Poly) -> Poly:
+    """Right wherever the value is not zero; elsewhere it does not matter."""
+    coefficient, factors = factored(ring, value)
+    result: Poly = {}
+    for atom, exponent in (*prime_factors(ring, coefficient or 1), *factors):
+        if isinstance(atom.head, Root | Reciprocal):
+            atom, exponent = _operand(atom), exponent if isinstance(atom.head, Root) else -exponent
+        accumulate(
+            result, value_of(_operand(atom)) if _is(atom, "exp") else lone(Applied.of(ring, atom, "log")), exponent
+        )
+    return result
+
+
+def _sigmoid(ring: Ring, value: Poly) -> Poly:
+    return power(ring, linear((1, UNITY), (1, _exp(ring, linear((-1, value))))), -1)
+
+
+def _sine_and_cosine(ring: Ring, angle: Poly) -> tuple[Poly, Poly]:
+    """Quarter turns come out exactly. In elementary form, so do sums of angles and their small multiples."""
+    if not angle:
+        return {}, UNITY
+    pi = ((ring.head(Pi).at(()), 1),)
+    if quarters := int(2 * angle.get(pi, 0) // 1):
+        sine, cosine = _sine_and_cosine(ring, linear((1, angle), (Fraction(-quarters, 2), {pi: 1})))
+        for _ in range(quarters % 4):
+            sine, cosine = cosine, linear((-1, sine))
+        return sine, cosine
+    monomial, count = min(angle.items())
+    part = {monomial: count if count.denominator != 1 or abs(count) > 8 else count // abs(count)}
+    if not ring.elementary or part == angle:
+        sign = leading_sign(angle)
+        angle = linear((sign, angle))
+        return linear((sign, _plain(ring, "sin", angle))), _plain(ring, "cos", angle)
+    (s, c), (t, d) = _sine_and_cosine(ring, part), _sine_and_cosine(ring, linear((1, angle), (-1, part)))
+    return linear((1, ring.times(s, d)), (1, ring.times(c, t))), linear((1, ring.times(c, d)), (-1, ring.times(s, t)))
+
+
+def _unmasked(ring: Ring, function: Any, value: Poly) -> Poly:
+    match function:
+        case "exp":
+            return _exp(ring, value)
+        case "log":
+            return _log(ring, value)
+        case "sin" | "cos":
+            return _sine_and_cosine(ring, value)[function == "cos"]
+        case "softplus" if ring.elementary or not value:
+            return _log(ring, linear((1, UNITY), (1, _exp(ring, value))))
+        case "sigmoid" if ring.elementary or not value:
+            return _sigmoid(ring, value)
+        case "tanh" if ring.elementary:
+            return linear((2, _sigmoid(ring, linear((2, value)))), (-1, UNITY))
+        case "tanh" | "erf" if not value:
+            return {}
+        case "tanh" | "erf" | "sigmoid" | "softplus" if leading_sign(value) < 0:
+            mirrored = _plain(ring, function, linear((-1, value)))
+            if function == "softplus":  # softplus(x) = x + softplus(-x)
+                return linear((1, value), (1, mirrored))
+            return linear((1, constant(int(function == "sigmoid"))), (-1, mirrored))
+    return _plain(ring, function, value)
+
+
+def apply(ring: Ring, function: Any, value: Poly) -> Poly:
+    return by_cases(ring, value, lambda case: _unmasked(ring, function, case))

@@ -1,0 +1,287 @@
+"""Determinants, inverses and Cholesky factors of a matrix, which is a polynomial in a row and a column index."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+from ...terms import ONE, dim
+from ..intervals import POSITIVE, REAL, Interval, Number
+from .evidence import is_nonzero, moves
+from .factors import content
+from .functions import apply
+from .guards import Delta, at_least_zero, equal_zero
+from .leaves import Entry, Pi, size_value
+from .positions import Index, Position, bits_of
+from .powers import compare, power
+from .ring import (
+    UNITY,
+    Args,
+    Atom,
+    Bound,
+    Monomial,
+    Poly,
+    Ring,
+    atoms_of,
+    bounds_of,
+    free_in,
+    linear,
+    lone,
+    merge,
+    ratio,
+    without,
+)
+from .sums import occurrences, opened, total
+from .templates import Template
+
+Entries = Callable[[Position, Position], Poly]
+
+
+class Determinant(Template):
+    """Its two bound indices may trade places, since a matrix and its transpose have one determinant."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*args)  # type: ignore[arg-type]
+        self.nonzero = _is_generic(self.body, *self.bound)
+
+    def make(self, body: Poly, bound: Bound, slots: Args) -> Poly:
+        return determinant(self.ring, body, *bound)
+
+    @cached_property
+    def evident(self) -> Interval:
+        head = (atoms := atoms_of(self.body))[0].head if self.body else None
+        definite = isinstance(head, Entry) and head.kind == "PosDef" and set(atoms[0].args[-2:]) == set(self.bound)
+        return POSITIVE if definite and self.body == lone(atoms[0]) else REAL
+
+
+def _is_generic(matrix: Poly, row: Index, column: Index) -> bool:
+    """Almost surely invertible: a free matrix, or a free diagonal, is added to things that do not depend on it."""
+    for monomial in matrix:
+        others = 0
+        for atom in atoms_of({m: c for m, c in matrix.items() if m != monomial}):
+            others |= atom.head.reach
+        for atom, exponent in monomial:
+            rest = without(monomial, atom)
+            if isinstance(atom.head, Delta) and lone(atom) == kronecker(atom.head.ring, row, column):
+                if moves({rest: 1}, allowed=~others):
+                    return True
+            elif isinstance(atom.head, Entry) and exponent == 1 and set(atom.args[-2:]) == {row, column}:
+                apart = atom.head.reach & ~others and not bits_of(atom.args[:-2]) & (row.free | column.free)
+                if apart and all(is_nonzero(a) and not a.head.reach & atom.head.reach for a, _ in rest):
+                    return True
+    return False
+
+
+class Inverse(Template):
+    slots = True
+
+    def make(self, body: Poly, bound: Bound, slots: Args) -> Poly:
+        return inverse(self.ring, body, *bound)(*slots)
+
+    @cached_property
+    def _lead(self) -> Monomial | None:
+        """The term of the matrix whose product with the inverse is rewritten: the largest that no other resembles."""
+        kinds = {}
+        for monomial in self.body:
+            (summand,) = opened(self.ring, monomial, -1, free_in(self.body) | bits_of(self.bound))[0]
+            kinds[monomial] = sorted([a.head.serial for a, _ in summand if a.free and not isinstance(a.head, Delta)])
+        unique = [m for m, kind in kinds.items() if kind and list(kinds.values()).count(kind) == 1]
+        longest = max(map(len, kinds.values()))
+        return min([m for m in unique if len(kinds[m]) == longest], key=len, default=None)
+
+    def collapse(self, atom: Atom, exponent: Number, monomial: Monomial, bound: int) -> tuple[Poly, int] | None:
+        """lead @ inv(M) = I - (M - lead) @ inv(M), and likewise on the other side."""
+        if exponent != 1 or not self._lead:
+            return None
+        ring, given, taken = self.ring, atom.args[:-2], free_in([monomial])
+        matrix, (row, column) = self.inside(atom, taken)
+        lead = ring.rename({self._lead: self.body[self._lead]}, self.params + self.bound, (*given, row, column))
+        symmetric = self.at((*given, row, column)) is self.at((*given, column, row))
+        for slot in (0, 1):
+            far = atom.args[-1 - slot]
+            if not atom.args[slot - 2].free & bound or len(lead) != 1:
+                continue
+            loose, inner = (row, column) if slot == 0 or symmetric else (column, row)
+            neighbour = lone(self.at((*given, inner, far) if slot == 0 else (*given, far, inner)))
+            ((term, scale),) = lead.items()
+            summand, more = opened(ring, term, inner.free, taken | row.free | column.free)
+            pattern = tuple([f for f in next(iter(summand)) if f[0].free & (inner.free | more)])
+            outer = tuple([(a, -e) for a, e in next(iter(summand)) if not a.free & (inner.free | more)])
+            if not (free_in([pattern]) & loose.free and all(is_nonzero(a) for a, _ in outer)):
+                continue
+            pattern, summed = merge(pattern, next(iter(neighbour))), (inner, *ring.unpack(more))
+            available = bound & ~bits_of((*given, far))
+            for rest, used, match in occurrences(ring, pattern, summed, (loose,), monomial, available):
+                others = total(ring, ring.raw_product(linear((1, matrix), (-1, lead)), neighbour), inner.free)
+                value = ring.times(linear((1, kronecker(ring, loose, far)), (-1, others)), {outer: ratio(1, scale)})
+                return ring.raw_product({rest: 1}, ring.substitute(value, {loose: match[loose]})), used
+        return None
+
+
+class Cholesky(Template):
+    """On and below the diagonal; `cholesky` puts the guard beside it."""
+
+    slots = ordered = True
+
+    def make(self, body: Poly, bound: Bound, slots: Args) -> Poly:
+        return lone(Cholesky.of(self.ring, body, bound, slots))
+
+    def bounds(self, atom: Atom) -> Interval:
+        return POSITIVE if atom.args[-1] is atom.args[-2] else REAL
+
+    def collapse(self, atom: Atom, exponent: Number, monomial: Monomial, bound: int) -> tuple[Poly, int] | None:
+        """L @ L.T = M"""
+        ring, given = self.ring, atom.args[:-2]
+        matrix, (row, column) = self.inside(atom, taken := free_in([monomial]))
+        (inner,) = ring.fresh([row.dim], taken | row.free | column.free)
+        (pattern,) = ring.product(
+            ring.times(lone(self.at((*given, index, inner))), at_least_zero(ring, ring.minus(index, inner)))
+            for index in (row, column)
+        )
+        for rest, used, match in occurrences(ring, pattern, (inner,), (row, column), monomial, bound & ~bits_of(given)):
+            return ring.raw_product({rest: 1}, ring.substitute(matrix, match)), used
+        return None
+
+
+def kronecker(ring: Ring, a: Position, b: Position) -> Poly:
+    return equal_zero(ring, ring.minus(a, b))
+
+
+def cholesky(ring: Ring, matrix: Poly, row: Index, column: Index) -> Poly:
+    factor = lone(Cholesky.of(ring, matrix, (row, column), (row, column)))
+    return ring.times(factor, at_least_zero(ring, ring.minus(row, column)))
+
+
+def _scaled(ring: Ring, matrix: Poly, wanted: Callable[[Atom], bool]) -> tuple[Poly, Poly] | None:
+    """A factor common to all the terms, made of a number and of the wanted atoms; and what is left."""
+    exponents = [dict(monomial) for monomial in matrix]
+    common = []
+    for atom in atoms_of(matrix):
+        own = [e.get(atom, 0) for e in exponents]
+        if min(own) and not atom.head.mask and not (atom.head.reactive and min(own) < max(own)) and wanted(atom):
+            common.append((atom, min(own)))
+    scale = content(matrix)
+    if not common and scale == 1:
+        return None
+    rest = {merge(monomial, [(a, -e) for a, e in common]): ratio(c, scale) for monomial, c in matrix.items()}
+    return {merge((), common): scale}, ring.settle(rest)
+
+
+def _square_factors(ring: Ring, matrix: Poly, row: Index, column: Index) -> tuple[Poly, Index, Poly] | None:
+    """The matrix as the product of two square ones, over the index between them."""
+    if len(matrix) != 1:
+        return None
+    ends = row.free | column.free
+    summand, bound = opened(ring, next(iter(matrix)), ends, free_in(matrix) | ends)
+    (factors,) = summand
+    for middle in ring.unpack(bound):
+        near = row.free
+        for _ in factors:
+            near |= bits_of([atom for atom, _ in factors if atom.free & near]) & (bound | ends) & ~middle.free
+        if middle.dim is row.dim and not near & column.free:
+            left = tuple([f for f in factors if f[0].free & near])
+            right = tuple([f for f in factors if not f[0].free & near])
+            if free_in([left]) & middle.free and free_in([right]) & column.free:
+                far = bound & ~near & ~middle.free
+                return total(ring, {left: 1}, bound & near), middle, total(ring, {right: 1}, far)
+    return None
+
+
+def _inverted(matrix: Poly, row: Index, column: Index) -> Poly | None:
+    """M, if the matrix is inv(M)."""
+    atoms = atoms_of(matrix)
+    if len(atoms) != 1 or matrix != lone(atom := atoms[0]) or not isinstance(atom.head, Inverse):
+        return None
+    if set(atom.args[-2:]) != {row, column} or bits_of(atom.args[:-2]) & (row.free | column.free):
+        return None
+    body, bound = atom.head.inside(atom)
+    return atom.head.ring.rename(body, bound, atom.args[-2:])
+
+
+def _explicit(ring: Ring, matrix: Poly, row: Index, column: Index) -> list[list[Poly]] | None:
+    """The entries, for a small literal size that is being unrolled."""
+    size = row.dim.literal
+    if not (size and size <= 3 and row.dim in ring.habits):
+        return None
+    places = [ring.combine([], dim(n)) for n in range(size)]
+    return [[ring.substitute(matrix, {row: i, column: j}) for j in places] for i in places]
+
+
+def _cofactor(ring: Ring, entries: list[list[Poly]], i: int, j: int) -> Poly:
+    minor = [line[:j] + line[j + 1 :] for line in entries[:i] + entries[i + 1 :]]
+    return linear(((-1) ** (i + j), _expanded(ring, minor)))
+
+
+def _expanded(ring: Ring, entries: list[list[Poly]]) -> Poly:
+    if not entries:
+        return UNITY
+    return linear(*[(1, ring.times(entry, _cofactor(ring, entries, 0, j))) for j, entry in enumerate(entries[0])])
+
+
+def _product_over(ring: Ring, value: Poly, index: Index) -> Poly:
+    """exp of the sum of logs; the value is not zero, and is positive if it depends on the index."""
+    size = apply(ring, "exp", total(ring, apply(ring, "log", value), index.free))
+    negative = compare(ring, linear((-1, value)), ">")
+    parity = apply(ring, "cos", ring.times(lone(ring.head(Pi).at(())), size_value(ring, index.dim)))
+    return ring.times(size, linear((1, UNITY), (1, ring.times(negative, linear((1, parity), (-1, UNITY))))))
+
+
+def determinant(ring: Ring, matrix: Poly, row: Index, column: Index) -> Poly:
+    ends = row.free | column.free
+    if not row.dim.positive or not matrix:
+        return {} if row.dim.positive else lone(Determinant.of(ring, matrix, (row, column)))
+    if entries := _explicit(ring, matrix, row, column):
+        return _expanded(ring, entries)
+
+    def separable(atom: Atom) -> bool:
+        positive = atom.head.bounds(atom).positive
+        return atom.free & ends != ends and (positive or (not atom.free & ends and is_nonzero(atom)))
+
+    if scaled := _scaled(ring, matrix, separable):  # det(D M E) = det D * det M * det E
+        diagonal = ring.substitute(scaled[0], {column: row})
+        return ring.times(_product_over(ring, diagonal, row), determinant(ring, scaled[1], row, column))
+    if any(atom.head.mask for atom in atoms_of(matrix)):  # triangular: the product of the diagonal
+        diagonal = ring.substitute(matrix, {column: row})
+        beyond = [at_least_zero(ring, ring.combine([(row, s), (column, -s)], -ONE)) for s in (ONE, -ONE)]
+        if bounds_of(diagonal).positive and not all(ring.times(matrix, side) for side in beyond):
+            return _product_over(ring, diagonal, row)
+    if factors := _square_factors(ring, matrix, row, column):
+        left, middle, right = factors
+        return ring.times(determinant(ring, left, row, middle), determinant(ring, right, middle, column))
+    if original := _inverted(matrix, row, column):
+        return power(ring, determinant(ring, original, row, column), -1)
+    return lone(Determinant.of(ring, matrix, (row, column)))
+
+
+def inverse(ring: Ring, matrix: Poly, row: Index, column: Index) -> Entries:
+    """The entries of the inverse. The matrix is invertible."""
+    ends = row.free | column.free
+    if not matrix:
+        return lambda a, b: {}
+    if entries := _explicit(ring, matrix, row, column):
+        scale, places = power(ring, _expanded(ring, entries), -1), range(len(entries))
+
+        def adjugate(a: Position, b: Position) -> Poly:
+            picks = [[equal_zero(ring, ring.mirrored(p, dim(n))) for n in places] for p in (a, b)]
+            terms = [[picks[0][i], picks[1][j], _cofactor(ring, entries, j, i), scale] for i in places for j in places]
+            return linear(*[(1, ring.product(factors)) for factors in terms])
+
+        return adjugate
+    if scaled := _scaled(ring, matrix, lambda atom: atom.free & ends != ends and is_nonzero(atom)):
+        reciprocal, rest = power(ring, scaled[0], -1), inverse(ring, scaled[1], row, column)
+        return lambda a, b: ring.times(ring.substitute(reciprocal, {row: b, column: a}), rest(a, b))
+    if ring.times(matrix, kronecker(ring, row, column)) == matrix:
+        return lambda a, b: ring.times(
+            kronecker(ring, a, b), power(ring, ring.substitute(matrix, {row: a, column: a}), -1)
+        )
+    if factors := _square_factors(ring, matrix, row, column):  # inv(A B) = inv(B) inv(A)
+        first, second = inverse(ring, factors[2], factors[1], column), inverse(ring, factors[0], row, factors[1])
+
+        def product(a: Position, b: Position) -> Poly:
+            (k,) = ring.fresh([row.dim], free_in(matrix) | a.free | b.free)
+            return total(ring, ring.raw_product(first(a, k), second(k, b)), k.free)
+
+        return product
+    if original := _inverted(matrix, row, column):
+        return lambda a, b: ring.substitute(original, {row: a, column: b})
+    return lambda a, b: lone(Inverse.of(ring, matrix, (row, column), (a, b)))

@@ -1,0 +1,152 @@
+"""Is a normal form zero? If not as it stands, each tactic here reduces the question to others that imply it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice, permutations, product
+from math import factorial, prod
+
+from ...terms import Dim
+from .cases import masks_in, restricted
+from .factors import Bracket
+from .feasibility import Case
+from .guards import Delta, eliminated
+from .leaves import size_value
+from .matrices import Inverse, kronecker
+from .positions import Index, bits_of
+from .powers import power
+from .ring import Atom, Poly, Ring, accumulate, atoms_of, free_in, linear, merge, ratio, without
+from .splitting import pieces
+from .sums import opened, total
+
+MOST_ARRANGEMENTS = 48
+
+
+class ZeroTest:
+    def __init__(self, ring: Ring) -> None:
+        self.ring = ring
+
+    def vanishes(self, poly: Poly, case: Case = Case(), taken: int = 0, leaps: int = 3) -> bool:  # noqa: B008
+        """`taken` has the indices that `case` may mention. `leaps` bounds the tactics that could go on for ever."""
+        if not poly:
+            return True
+        ring, atoms, free = self.ring, atoms_of(poly), free_in(poly)
+        ring.spend(len(poly))
+        taken |= free
+        for index in ring.unpack(free):
+            if blocks := pieces(ring, atoms, index, taken):
+                return all(
+                    self.vanishes(ring.substitute(poly, {index: position}), case, taken | bits_of(new), leaps)
+                    for position, new in blocks
+                )
+        if masks := masks_in(poly):
+            mask = min(masks, key=lambda atom: not isinstance(atom.head, Delta))
+            return all(
+                self.vanishes(self._decided(poly, mask, holds), narrower, taken, leaps)
+                for holds in (False, True)
+                if (narrower := case.given(ring, mask, holds))
+            )
+        for zero in case.zeros():
+            if (simpler := self._given_zero(poly, zero)) != poly:
+                return self.vanishes(
+                    simpler, case._replace(signs=tuple([s for s in case.signs if s[0] != zero])), taken, leaps
+                )
+        if not leaps:
+            return False
+        if (cleared := self._without_denominators(poly)) != poly and self.vanishes(cleared, case, taken, leaps - 1):
+            return True
+        if any(self.vanishes(other, case, taken, leaps - 1) for other in islice(self._without_inverse(poly, taken), 2)):
+            return True
+        return leaps > 2 and any(self.vanishes(other, case, taken, leaps - 1) for other in self._summands(poly, taken))
+
+    def _decided(self, poly: Poly, mask: Atom, holds: bool) -> Poly:
+        poly = restricted(poly, mask, holds)
+        if holds and isinstance(mask.head, Delta) and (pivot := eliminated(self.ring, mask.args[0])):
+            return self.ring.substitute(poly, dict([pivot]))
+        return poly
+
+    def _given_zero(self, poly: Poly, zero: Poly) -> Poly:
+        """Solve `zero = 0` for an atom that stands alone in it, and substitute."""
+        for monomial, coefficient in zero.items():
+            others = {m: ratio(-c, coefficient) for m, c in zero.items() if m != monomial}
+            if len(monomial) == 1 and monomial[0][1] == 1 and (atom := monomial[0][0]) not in atoms_of(others):
+                return self.ring.rewrite(poly, {atom: others}.get, free_in(zero))
+        return poly
+
+    def _without_denominators(self, poly: Poly) -> Poly:
+        """Times each bracket that divides it. None of them is zero."""
+        while True:
+            lowest: dict[Atom, int] = {}
+            for monomial in poly:
+                for atom, exponent in monomial:
+                    if isinstance(atom.head, Bracket):
+                        lowest[atom] = max(lowest.get(atom, 0), -int(exponent))
+            if not lowest:
+                return poly
+            poly = self.ring.settle({merge(monomial, lowest.items()): c for monomial, c in poly.items()})
+
+    def _without_inverse(self, poly: Poly, taken: int) -> Iterator[Poly]:
+        """Times a matrix whose inverse carries a free index: M x = 0 only if x = 0."""
+        ring, free = self.ring, free_in(poly)
+        terms = [(*opened(ring, monomial, free, taken), c) for monomial, c in poly.items()]
+        options = {
+            (atom.head, atom.args[:-2], slot, index): atom
+            for summand, _, _ in terms
+            for atom in atoms_of(summand)
+            if isinstance(atom.head, Inverse) and not bits_of(atom.args[:-2]) & ~free
+            for slot, index in enumerate(atom.args[-2:])
+            if isinstance(index, Index)
+            and index.free & free & ~bits_of(atom.args[:-2])
+            and index.dim is atom.head.dims[-1]
+        }
+        for (head, given, slot, index), atom in options.items():
+            used = taken | bits_of([a for summand, _, _ in terms for a in atoms_of(summand)])
+            matrix, ends = head.inside(atom, used)
+            inner = ends[1 - slot]
+            matrix = ring.substitute(matrix, {ends[slot]: index})
+            result: Poly = {}
+            for summand, bound, coefficient in terms:
+                (monomial,) = summand
+                carriers = [(a, e) for a, e in monomial if a.free & index.free]
+                far = next((p for p in carriers[0][0].args[-2:] if p is not index), None) if carriers else None
+                pair = (index, far) if slot == 0 else (far, index)
+                if far is not None and not far.free & index.free and carriers == [(head.at((*given, *pair)), 1)]:  # type: ignore[arg-type]
+                    summand = ring.raw_product({without(monomial, carriers[0][0]): 1}, kronecker(ring, index, far))
+                else:
+                    summand = ring.raw_product(ring.substitute(summand, {index: inner}), matrix)
+                    bound |= inner.free
+                accumulate(result, total(ring, summand, bound), coefficient)
+            yield result
+
+    def _summands(self, poly: Poly, taken: int) -> tuple[Poly, ...]:
+        """Polynomials whose sum over some new indices is this one, up to a factor: all the terms under one sum.
+
+        A term takes the indices in every order, and makes up for one that it lacks with 1 / n or with a delta.
+        """
+        ring = self.ring
+        terms = [(*opened(ring, monomial, -1, taken), c) for monomial, c in poly.items()]
+        counts: dict[Dim, int] = {}
+        for _, bound, _ in terms:
+            dims = [index.dim for index in ring.unpack(bound)]
+            counts |= {size: max(counts.get(size, 0), dims.count(size)) for size in dims}
+        if not counts or prod(map(factorial, counts.values())) > MOST_ARRANGEMENTS:
+            return ()
+        if not all(size.positive for size in counts):
+            return ()
+        shared = ring.fresh([size for size, count in counts.items() for _ in range(count)], taken)
+        spread = {index: power(ring, size_value(ring, index.dim), -1) for index in shared}
+        paddings = [spread]
+        if any(bound != bits_of(shared) for _, bound, _ in terms):
+            for anchor in ring.unpack(free_in(poly)):
+                if anchor.dim in counts:
+                    paddings.append(spread | {i: kronecker(ring, i, anchor) for i in shared if i.dim is anchor.dim})
+        groups = [[index for index in shared if index.dim is size] for size in counts]
+        found = []
+        for padding in paddings:
+            padded: Poly = {}
+            for summand, bound, coefficient in terms:
+                missing = [padding[index] for index in shared if not index.free & bound]
+                accumulate(padded, ring.product([ring.settle(summand), *missing]), coefficient)
+            orders = [[index for group in order for index in group] for order in product(*map(permutations, groups))]
+            found.append(linear(*[(1, ring.settle(ring.rename(padded, list(shared), order))) for order in orders]))
+        return tuple(found)

@@ -1,0 +1,113 @@
+"""The one place where a proof is issued: the obligations of the domain are met, and left - right is zero."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from functools import partial
+from math import inf
+
+from ..budget import Deadline
+from ..terms import Term, postorder
+from . import cuts
+from .display import Display, letter
+from .domain import Domain
+from .fingerprints import Fingerprints
+from .forms import Forms
+from .formula import Formula, Letter
+from .graph import Node, Unsupported
+from .lowering import Lowering
+from .needs import Needs
+from .normal.ring import Poly, TooLarge, linear
+from .normal.zero import ZeroTest
+from .outcome import NoProof, Proof
+from .strategies import Strategy, strategies
+
+# Work is counted in products of monomials, so that giving up does not depend on the machine.
+QUICK_WORK, FULL_WORK, WORK_PER_NODE = 300, 60_000, 40
+
+
+class Prover:
+    """Keeps the graph and the normal forms, so the claims of one file share their forward and backward passes."""
+
+    def __init__(self) -> None:
+        self._lower = Lowering()
+        self._needs = Needs(self._lower)
+        self._fingerprints = Fingerprints()
+        self._forms: dict[Hashable, tuple[Forms, cuts.Cuts]] = {}
+
+    def prove(
+        self, left: Term, right: Term, domain: Term | None = None, deadline: Deadline | None = None, quick: bool = False
+    ) -> Proof | NoProof:
+        """`left == right` at all sizes, wherever `domain` (by default `left`) is defined. `quick` tries only briefly."""
+        try:
+            roots = self._lower(left), self._lower(right)
+            scope = Domain(self._needs, domain or left, (left, right))
+            if left in scope.infinities.signs or right in scope.infinities.signs:
+                raise Unsupported("a side may be infinite")
+        except Unsupported as error:
+            return NoProof("unsupported", str(error))
+        graphs = [list(postorder([root], lambda node: node.args)) for root in roots]
+        nodes, first = graphs[0] + graphs[1], None
+        for strategy in strategies(nodes):
+            forms, held = self._setting(scope, strategy)
+            ring = forms.ring
+            ring.deadline = deadline or Deadline()
+            ring.allowance = ring.work + (QUICK_WORK if quick else FULL_WORK) + WORK_PER_NODE * len(nodes)
+            try:
+                if strategy.cuts:
+                    held.propose(*graphs)
+                outcome = self._attempt(scope, forms, strategy, roots, nodes)
+            except Unsupported as error:
+                outcome = NoProof("unsupported", str(error))
+            except (TooLarge, RecursionError):
+                outcome = NoProof("too-large", "the normal form grew too large")
+            finally:
+                ring.allowance = inf
+            if isinstance(outcome, Proof) or quick:
+                return outcome
+            first = first if first and first.code != "too-large" else outcome
+        assert first
+        return first
+
+    def _setting(self, scope: Domain, strategy: Strategy) -> tuple[Forms, cuts.Cuts]:
+        key = scope.key, strategy
+        if key not in self._forms:
+            forms, held = Forms(scope.ranges(self._needs.ranges)), cuts.Cuts(self._fingerprints)
+            forms.ring.elementary, forms.ring.habits = strategy.elementary, dict(strategy.habits)
+            forms.revise = partial(held.revise, forms.ring) if strategy.cuts else None
+            self._forms[key] = forms, held
+        return self._forms[key]
+
+    def _attempt(
+        self, scope: Domain, forms: Forms, strategy: Strategy, roots: tuple[Node, Node], nodes: list[Node]
+    ) -> Proof | NoProof:
+        scope.assume(forms)
+        for node in nodes:  # first, so that the inverse and determinant of a factorised matrix go through its factor
+            if node.kind == "cholesky":
+                forms(node)
+        ring = forms.ring
+        gap = linear((1, forms(roots[0])), (-1, forms(roots[1])))
+        if not (cuts.vanishes(ring, gap) if strategy.cuts else ZeroTest(ring).vanishes(gap)):
+            letters = tuple(map(letter, ring.axes(roots[0].shape or roots[1].shape)))
+            return NoProof("remainder", "the two sides do not cancel", _shown(forms, gap), letters)
+        return scope.unmet(forms) or Proof(scope.conditions())
+
+    def entry_formula(self, term: Term, held: Iterable[Term] = ()) -> tuple[tuple[Letter, ...], Formula]:
+        """One entry of the term, with derivatives carried out and the `held` definitions left unopened. It is right
+        wherever the term is defined and smooth. Raises Unsupported or TooLarge if there is no such formula."""
+        scope = Domain(self._needs, term, ())
+        forms = Forms(scope.ranges(self._needs.ranges))
+        forms.ring.allowance = FULL_WORK
+        for value in held:
+            if value.op == "named" and value not in scope.infinities.signs:
+                forms.hold(value)
+        scope.assume(forms)
+        letters = tuple(map(letter, forms.ring.axes(self._lower(term).shape)))
+        return letters, Display(forms.ring).formula(forms.of(term))
+
+
+def _shown(forms: Forms, form: Poly) -> Formula | None:
+    try:
+        return Display(forms.ring).formula(form)
+    except (TooLarge, RecursionError):
+        return None
