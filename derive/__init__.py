@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api import Report as Report
     from .api import check as check
+    from .api import check_backward as check_backward
+    from .api import check_function as check_function
+    from .api import check_gradient as check_gradient
     from .api import check_source as check_source
 
 __version__ = "0.1.0"
@@ -16,6 +19,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "Report": "api",
     "check": "api",
+    "check_backward": "api",
+    "check_function": "api",
+    "check_gradient": "api",
     "check_source": "api",
 }
 __all__ = list(_HOMES)

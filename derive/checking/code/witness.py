@@ -1,0 +1,240 @@
+"""What the user's real functions do at several sizes: whether they run, whether finite differences bear out their
+gradients, and whether the trace computes the same as they do.
+
+A difference counts only if it stands far above the noise, which is measured and not assumed, since the code may
+round to float32 or have a kink near the point.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import count, cycle
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from ...budget import Deadline
+from ...numeric import Sampler, TooLarge
+from ...numeric.arithmetic import Array
+from ...numeric.points import Point, Style
+from ...readers.code import Subject, Trace
+from ...report import Counterexample
+from ...terms import InputError, Term
+from .running import Run, Values, reseed
+
+_STENCIL = np.arange(-3, 4)
+_SLOPE = np.array([-1, 9, -45, 0, 45, -9, 1]) / 60
+_FINE, _COARSE = 1e-5, 4e-3  # steps: the second sees past rounding as rough as float16's
+_SLACK = 1e-5  # a relative gap that a rounded constant can explain
+_MARGIN = 10  # how many times its error estimate a gap must be
+_STYLES = (Style(), Style(1.0), Style(0.5, 0.55))  # the last has only positive entries
+
+
+def _roughness(values: Array) -> float:
+    """How far values along the stencil are from smooth."""
+    fifth = np.diff(values, 5, axis=0)
+    return float((abs(fifth).sum(0) + abs(np.diff(fifth, axis=0)[0]) + 1e-15 * abs(values).max(0)).max(initial=0))
+
+
+class Slope(NamedTuple):
+    """The derivative along a direction, by finite differences and by the user's gradient."""
+
+    true: float
+    claimed: float
+    error: float  # an estimate of that of `true`
+    scale: float
+
+    @property
+    def gap(self) -> float:
+        return abs(self.true - self.claimed)
+
+    @property
+    def differs(self) -> bool:
+        return self.gap > _MARGIN * self.error + _SLACK * self.scale
+
+    @property
+    def agrees(self) -> bool:
+        return self.gap <= self.error + _SLACK * self.scale and self.error <= 0.05 * self.scale + 1e-7
+
+
+class Sample:
+    """Both passes at one point. If one raises, `error` holds what it raised."""
+
+    def __init__(self, subject: Subject, sizes: Mapping[str, int], values: Values, seed: int) -> None:
+        self.subject, self.sizes, self.values, self.random = subject, sizes, values, np.random.default_rng(seed)
+        self.outputs: list[Array | None] = []
+        self.cotangents: list[Array | None] = []
+        self.gradients: dict[str, Array] = {}
+        self.error: Exception | None = None
+
+    def run(self, cotangents: list[Array | None] | None = None) -> Sample:
+        try:
+            run = Run(self.subject, self.values)
+            self.outputs = run.outputs
+            self.cotangents = cotangents or [None if out is None else self._cotangent(out) for out in run.outputs]
+            self.gradients = run.gradients(self.cotangents)
+        except InputError:
+            raise
+        except Exception as error:
+            self.error = error
+        return self
+
+    def _cotangent(self, out: Array) -> Array:
+        if self.subject.program.pulls_back:
+            return self._direction(out.shape)
+        if out.size != 1:
+            raise InputError("returned", f"the objective returns shape {out.shape}, and not one number")
+        return np.ones(out.shape)
+
+    def _direction(self, shape: tuple[int, ...]) -> Array:
+        """Random signs, and no entry near 0."""
+        return np.asarray(self.random.uniform(0.5, 1.5, shape) * self.random.choice([-1, 1], shape))
+
+    @property
+    def defined(self) -> bool:
+        return bool(self.outputs) and all(out is None or np.isfinite(out).all() for out in self.outputs)
+
+    def input(self, name: str) -> Array:
+        return self.values[self.subject.inputs[name]]
+
+    def usable(self, name: str) -> bool:
+        return name in self.gradients and self.gradients[name].shape == self.input(name).shape
+
+    def _objective(self, values: Values) -> float:
+        pairs = zip(Run(self.subject, values).outputs, self.cotangents, strict=True)
+        return float(sum((out * dout).sum() for out, dout in pairs if out is not None and dout is not None))
+
+    def slope(self, name: str, direction: Array | None = None, coarse: bool = False) -> Slope:
+        step = _COARSE if coarse else _FINE
+        variable, point, gradient = self.subject.inputs[name], self.input(name), self.gradients[name]
+        direction = self._direction(point.shape) if direction is None else direction
+        values = _along(lambda t: self._objective({**self.values, variable: point + t * direction}), step)
+        true, products = float(_SLOPE @ values / step), gradient * direction
+        scale = abs(true) + max(float(abs(products).sum()), float(abs(gradient).max(initial=0)))
+        return Slope(true, float(products.sum()), _roughness(values) / step, scale)
+
+    def noise(self, read: Callable[[Sample], Array]) -> float:
+        """How much something that the code computes jitters as all its inputs move."""
+        moving = [self.subject.inputs[name] for name in self.subject.continuous]
+        moves = {variable: self._direction(self.values[variable].shape) for variable in moving}
+
+        def nearby(t: float) -> Array:
+            values = {**self.values, **{variable: self.values[variable] + t * move for variable, move in moves.items()}}
+            cotangents = [None if dout is None else dout * (1 + t) for dout in self.cotangents]
+            return read(Sample(self.subject, self.sizes, values, 0).run(cotangents))
+
+        return _roughness(_along(nearby, _COARSE / 4))
+
+    def refutation(self, name: str) -> Counterexample | None:
+        """An entry of the gradient that is certainly wrong. It is found by halving the entries that are nudged."""
+        shape = self.input(name).shape
+        weights, entries = self._direction(shape).ravel(), np.arange(prod(shape))
+
+        def along(part: Array, coarse: bool = False) -> Slope:
+            direction = np.zeros(weights.size)
+            direction[part] = weights[part] if len(part) > 1 else 1
+            return self.slope(name, direction.reshape(shape), coarse)
+
+        while len(entries) > 1:
+            entries = max(np.array_split(entries, 2), key=lambda part: min(along(part).gap, along(part, True).gap))
+        fine, coarse = along(entries), along(entries, True)
+        best = min(fine, coarse, key=lambda slope: slope.error)
+        flat = not fine.true and coarse.error  # rounding can hide the whole of a fine step
+        if not (coarse.differs if flat else best.differs) or coarse.agrees or fine.agrees and not flat:
+            return None
+        if not best.gap > _MARGIN * self.noise(lambda sample: sample.gradients[name].ravel()[entries]):
+            return None
+        values = {variable.params["name"]: _texts(value) for variable, value in self.values.items()}
+        if self.subject.program.pulls_back:
+            douts = zip(self.subject.program.cotangent_names(len(self.cotangents)), self.cotangents)
+            values |= {name: _texts(dout) for name, dout in douts if dout is not None}
+        index = [int(n) for n in np.unravel_index(entries[0], shape)]
+        return Counterexample(dict(self.sizes), values, {}, index, f"{best.true:.6g}", f"{best.claimed:.6g}")
+
+    def sampler(self, trace: Trace) -> Sampler:
+        """Evaluates the trace's terms at this point."""
+        values = {**self.values, **{c: v for c, v in zip(trace.cotangents, self.cotangents) if c and v is not None}}
+        reseed(self.subject.library)
+        for variable, draw in trace.session.draws:
+            value = draw(self.sizes)
+            values |= {variable: np.asarray(value)} if variable else {}
+        return Sampler(sizes=self.sizes, values=values)
+
+    def matches(self, trace: Trace, name: str) -> bool:
+        """Whether the trace computes the outputs, and this gradient, as the code does."""
+        terms, sampler = [*trace.outputs, trace.gradients[name]], self.sampler(trace)
+        shapes = [c and tuple([size.at(self.sizes) for size in c.shape]) for c in trace.outputs]
+        if shapes != [None if out is None else out.shape for out in self.outputs]:
+            return False
+        for n, term in enumerate(terms):
+
+            def read(sample: Sample, n: int = n) -> Array:
+                return np.ravel([*sample.outputs, sample.gradients[name]][n])  # type: ignore[arg-type]
+
+            if term:
+                real, traced, error = read(self), sampler.value(term).ravel(), sampler.error(term).ravel()
+                gap = np.where(np.isfinite(real) | np.isfinite(traced), abs(real - traced) - _MARGIN * error, 0).max(initial=0)
+                scale = abs(np.nan_to_num(real)).max(initial=0)
+                if not (gap <= 1e-9 * scale or gap <= min(_MARGIN * self.noise(read), 0.02 * scale + 1e-5)):
+                    return False
+        return True
+
+
+def _along(function: Callable[[float], Array | float], step: float) -> Array:
+    try:
+        return np.array([function(t) for t in _STENCIL * step])
+    except Exception:  # a neighbour of the point is outside the code's domain
+        return np.full(len(_STENCIL), np.nan)
+
+
+def _texts(value: Array) -> object:
+    return np.vectorize(lambda entry: repr(float(entry)).removesuffix(".0"), otypes=[object])(value).tolist()
+
+
+def _size_choices(names: list[str], subject: Subject) -> Iterator[dict[str, int]]:
+    """Unequal sizes first, as far as the arrays stay small; then others, size 1, and sizes past 3."""
+    shapes = [variable.shape for variable in subject.variables.values()]
+    patterns = [count(2), cycle([3, 2, 4]), cycle([1]), cycle([5, 1, 2, 1]), cycle([1, 6, 3, 2])]
+    for pattern in patterns if names else patterns[:3]:
+        sizes = dict(zip(names, pattern))
+        while max(sizes.values(), default=0) > 3 and any(prod(d.at(sizes) for d in s if d.names) > 800 for s in shapes):
+            sizes[max(sizes, key=sizes.__getitem__)] //= 2
+        yield sizes
+
+
+class Witness:
+    def __init__(self, subject: Subject, seed: int, deadline: Deadline) -> None:
+        self.subject, self.seed, self.samples = subject, seed, []
+        names = sorted({name for size in subject.sizes.values() for name in size.names})
+        for n, sizes in enumerate(_size_choices(names, subject)):
+            for style in _STYLES:
+                deadline.check()
+                point = Point(f"{seed} {n} {style}", sizes, style)
+                values = {variable: point.value(variable) for variable in subject.variables.values()}
+                if (sample := Sample(subject, sizes, values, seed + n).run()).defined:
+                    break
+            self.samples.append(sample)
+
+    def usable(self, name: str) -> list[Sample]:
+        return [sample for sample in self.samples if sample.defined and sample.usable(name)]
+
+    def mismatch(self, trace: Trace, name: str) -> Sample | None:
+        """A point at which the trace and the code part ways."""
+        try:
+            return next((sample for sample in self.usable(name) if not sample.matches(trace, name)), None)
+        except TooLarge:
+            return self.samples[0]
+
+    def at(self, example: Counterexample, trace: Trace) -> Sample:
+        """The run at a counterexample to the traced claim."""
+        sizes = {**dict.fromkeys(self.samples[0].sizes, 1), **example.dims}
+        point = Point(str(self.seed), sizes)
+
+        def value(variable: Term) -> Array:
+            given = example.values.get(variable.params["name"])
+            return point.value(variable) if given is None else np.array(given, float)
+
+        values = {variable: value(variable) for variable in self.subject.variables.values()}
+        cotangents = [c and value(c) for c in trace.cotangents] if self.subject.program.pulls_back else None
+        return Sample(self.subject, sizes, values, self.seed).run(cotangents)  # type: ignore[arg-type]

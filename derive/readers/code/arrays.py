@@ -1,0 +1,289 @@
+"""Arrays with NumPy's memory model: a value in memory that can be updated in place, and views onto it.
+
+Terms never change, so an update gives the memory a new term, and a view is a way of reading that is applied again
+whenever the memory has changed.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Hashable, Iterator
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...terms import Dim, Key, Shape, Slice, Span, Term, build, named, shape_text, squeezed, variable
+from ...terms.ops.structure import reshape
+from .linear import is_zero, repeats, scatter, stretched
+from .loops import Loop, Slot
+from .session import ACTIVE, Misfit, Untraceable, here
+from .sizes import Sizes, evident, integer, linear_in
+from .symbols import RULES, Symbol, dispatch, method_of
+
+KINDS = ("bool", "int", "float")  # each can hold the ones before it
+_REPEATED = "an index can repeat here, and then only the last assignment counts"
+
+
+class View(NamedTuple):
+    parent: Array
+    read: Callable[[Term], Term]
+    key: Key | None  # if it is an index: as written, with a part for each axis
+    contiguous: bool
+    span: Span | None
+
+
+class Write(NamedTuple):
+    key: Key
+    value: Term
+    before: Term
+
+
+def located(term: Term, span: Span | None) -> Term:
+    """A term that was just built, marked with its place. The first fault is noted."""
+    if term.fault and not (session := ACTIVE.get()).fault:
+        session.fault = term.fault
+        term.fault.term.span = span
+    if term.span is None and not term.name:
+        term.span = span
+    return term
+
+
+class Array(Symbol):
+    requires_grad, is_cuda, is_sparse, base, grad = True, False, False, None, None
+
+    def __init__(self, term: Term, library: str = "python", kind: str = "float", view: View | None = None) -> None:
+        self._term, self.library, self.kind, self._view = term, library, kind, view
+        self._root: Array = view.parent._root if view else self
+        self._source: Term | None = None  # the parent's term that a view's was read from
+        self._born = ACTIVE.get().opened
+        self._writes: dict[Term, Write] = {}  # by the term that each resulted in
+        self._shape = None if term.fault else term.shape
+        self.label: str | None = None
+        self.frozen = False
+
+    @property
+    def dims(self) -> Shape:
+        if self._shape is None:
+            raise Misfit("shapes do not fit")
+        return self._shape
+
+    @property
+    def term(self) -> Term:
+        self._access()
+        return self._current()
+
+    @property
+    def mutable(self) -> bool:
+        """Numbers, NumPy's included, are replaced rather than updated."""
+        return self.library == "torch" or self._shape != ()
+
+    @property
+    def packed(self) -> bool:
+        return not self._view or (self._view.contiguous and self._view.parent.packed)
+
+    def copy_of(self, term: Term, kind: str | None = None) -> Array:
+        """A new array of the same library."""
+        return Array(located(term, here()), self.library, kind or self.kind)
+
+    def viewed(self, read: Callable[[Term], Term], key: Key | None = None, contiguous: bool = True) -> Array:
+        self._slots()
+        view, source = View(self, read, key, contiguous, here()), self._current()
+        result = Array(self._seen(view, source), self.library, self.kind, view)
+        result._source = source
+        return result
+
+    def name_as(self, name: str, span: Span | None) -> None:
+        """Make the value a definition, unless it is only another name for one."""
+        term = self._current()
+        if not self.label and not term.name and term.op != "stop_gradient":
+            self._term = self.defined(name, term, span)
+        self.label = self.label or name
+
+    def assign(self, value: Term) -> None:
+        """`self[...] = value`."""
+        value = self._fitted(value)
+        if not self._view:
+            self._store(value)
+            return
+        old, (selected, whole) = self.term, self._placement()
+        before, session = self._root._term, ACTIVE.get()
+        if repeats(selected, whole):
+            after = session.unknown(whole.shape, _REPEATED, here(), "to add up the repeats, use `np.add.at`")
+        elif slots := self._slots():  # a loop sums its iterations' increments
+            after = before + scatter(value - old, selected, whole)
+            for slot in slots:
+                slot.overwritten = True
+        elif is_zero(old):
+            after = scatter(value, selected, whole) if is_zero(before) else before + scatter(value, selected, whole)
+        else:
+            inside = scatter(build("ones", shape=self.dims), selected, whole)
+            after = build("where", inside, scatter(value, selected, whole), before)
+        self._store(after)
+        if self._view.parent is self._root and self._view.key:
+            self._root._writes[self._root._term] = Write(self._view.key, value, before)
+
+    def accumulate(self, operation: str, value: Term, unbuffered: bool = False) -> None:
+        """`self += value` or `self -= value`. Unless `unbuffered`, an entry that is indexed twice changes once."""
+        self._access()
+        if self._view:
+            selected, whole = self._placement()
+            if not unbuffered and repeats(selected, whole):
+                self.assign(build(operation, self.term, value))
+                return
+            value = scatter(self._fitted(value), selected, whole)
+        else:
+            self._fitted(value)
+        self._store(build(operation, self._root._term, value))
+
+    def _fitted(self, value: Term) -> Term:
+        if value.rank > len(self.dims) and not squeezed(value.shape[: value.rank - len(self.dims)]):
+            value = reshape(value, value.shape[value.rank - len(self.dims) :])
+        try:
+            return stretched(value, self.dims)
+        except Misfit:
+            message = f"cannot write shape {shape_text(value.shape)} into shape {shape_text(self.dims)}"
+            raise Misfit(message) from None
+
+    def _store(self, term: Term) -> None:
+        self._access()
+        root, span = self._root, here()
+        if root.frozen:
+            raise Untraceable("this updates an array whose memory is shared in a way that the trace does not follow")
+        located(term, span)
+        root._term = self.defined(root.label, term, span) if root.label else term
+        for slot in self._slots():
+            slot.written, slot.last = span, root._term
+
+    @staticmethod
+    def defined(name: str, term: Term, span: Span | None) -> Term:
+        return ACTIVE.get().defined(named(name, term, span))
+
+    def _current(self) -> Term:
+        if self._view and (source := self._view.parent._current()) is not self._source:
+            self._source, self._term = source, self._seen(self._view, source)
+        return self._term
+
+    @staticmethod
+    def _seen(view: View, source: Term) -> Term:
+        """What the view shows. Looking back past writes elsewhere keeps an unrolled loop's terms apart."""
+        while view.key and (write := view.parent._writes.get(source)):
+            if write.key == view.key and all(isinstance(part, Dim | Slice) for part in view.key):
+                return write.value
+            if not any(map(_apart, write.key, view.key)) or None in (*write.key, *view.key):
+                break
+            source = write.before
+        return located(view.read(source), view.span)
+
+    def _views(self) -> list[View]:
+        """From the memory to this array."""
+        return [*self._view.parent._views(), self._view] if self._view else []
+
+    def _placement(self) -> tuple[Term, Term]:
+        """This view of a stand-in for the memory, and the stand-in."""
+        selected = whole = variable("whole", self._root.dims)
+        for view in self._views():
+            selected = view.read(selected)
+        return selected, whole
+
+    def _slots(self) -> list[Slot]:
+        """The memory's slot in each open loop that it comes from outside of."""
+        root, slots = self._root, []
+        for loop in ACTIVE.get().loops:
+            if loop.serial > root._born:
+                if (slot := loop.slots.get(id(root))) is None:
+                    slot = loop.slots[id(root)] = Slot(root._term, root.settle)
+                    root._term = slot.marker
+                slots.append(slot)
+        return slots
+
+    def settle(self, term: Term) -> None:
+        """Take the value that a loop leaves."""
+        self._term = term
+        for slot in self._slots():
+            slot.last = slot.last and term
+
+    def _access(self) -> None:
+        loops = ACTIVE.get().loops
+        for loop, slot in zip(loops[::-1], self._slots()[::-1]):
+            slot.slabs.add(_slab(self._views(), loop))
+
+    # What the user's code sees.
+
+    @property
+    def shape(self) -> Sizes:
+        return Sizes(map(integer, self.dims))
+
+    @property
+    def ndim(self) -> int:
+        return len(self.dims)
+
+    @property
+    def dtype(self) -> Any:
+        name = {"bool": "bool", "int": "int64", "float": "float64"}[self.kind]
+        return getattr(sys.modules["torch"], name) if self.library == "torch" else np.dtype(name)
+
+    @property
+    def device(self) -> Any:
+        return sys.modules["torch"].device("cpu") if self.library == "torch" else "cpu"
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("T", "mT", "data", "real") or (name == "size" and self.library != "torch"):
+            return dispatch(self.library, name, self)
+        return method_of(self, name)
+
+    def __getitem__(self, key: Any) -> Any:
+        return RULES["getitem"](self, key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        RULES["setitem"](self, key, value)
+
+    def __iter__(self) -> Iterator[Any]:
+        if not isinstance(length := self.shape[0], Integral):
+            raise Untraceable(f"this goes through the {length} rows of an array in a way that does not generalise")
+        return (self[n] for n in range(length))
+
+    def __len__(self) -> int:  # type: ignore[override]
+        return self.shape[0].__index__()
+
+    def __deepcopy__(self, _: Any = None) -> Array:
+        return self.copy_of(self.term)
+
+    __copy__ = __deepcopy__
+
+    def __repr__(self) -> str:
+        return f"<traced array {shape_text(self._shape or ())}>"
+
+
+def _extent(part: Any) -> tuple[Dim, Dim] | None:
+    """Where a position, or a slice with both ends given, starts and stops."""
+    if isinstance(part, Dim):
+        return part, part + 1
+    return (part.start, part.stop) if isinstance(part, Slice) and part.start and part.stop and not part.step else None
+
+
+def _apart(one: Any, other: Any) -> bool:
+    a, b = _extent(one), _extent(other)
+    return bool(a and b and (evident(a[0] - b[1]) or evident(b[0] - a[1])))
+
+
+def _slab(views: list[View], loop: Loop) -> Hashable:
+    """What identifies the part of the memory that the views show, if no other iteration is shown any of it."""
+    path: list[Hashable] = []
+    later = {other.name for other in ACTIVE.get().loops if other.serial > loop.serial}
+    for view in views:
+        key = view.key or ()
+        for axis, part in enumerate(key):
+            if (extent := _extent(part)) and loop.name in extent[0].names and not later & {*extent[0].names}:
+                stride, width = linear_in(extent[0], loop.name)[1], extent[1] - extent[0]
+                if evident(stride - width) or evident(-stride - width):
+                    return *path, axis - key[:axis].count(None), extent
+        moving = {name for part in key for end in _extent(part) or () for name in end.names} & {loop.name, *later}
+        if moving or (view.key and not all(isinstance(part, Dim | Slice) for part in key)):
+            return None
+        path.append(view.key or id(view.read))
+    return None
+
+
+for _name in ("add", "sub", "mul", "truediv", "pow", "matmul", "and", "or"):
+    setattr(Array, f"__i{_name}__", lambda self, other, name=_name: RULES["inplace"](name, self, other))

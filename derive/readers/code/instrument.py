@@ -1,0 +1,221 @@
+"""A copy of a user's function in which calls, operators, assignments and loops go through the tracer.
+
+Dispatch protocols see what is done to an array. They do not see `len(x)`, `range(n)`, `1 / 3` or the name that a value
+is given. The copy does, and as it shares the original's globals and closure, nothing has to be patched. It keeps
+every source position, so a running frame tells which expression it is at.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import lru_cache
+from types import CellType, CodeType, FunctionType
+from typing import Any
+
+from .session import source_lines
+
+TRACER = "__tracer__"
+OPERATORS = {
+    ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod",
+    ast.Pow: "pow", ast.MatMult: "matmul", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
+    ast.LShift: "lshift", ast.RShift: "rshift",
+}  # fmt: skip
+_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def _filled(template: str, place: ast.AST, **holes: Any) -> Any:
+    """The template's statements at `place`, with nodes in place of the names in `holes`."""
+
+    def fill(node: Any) -> Any:
+        if isinstance(node, list):
+            return [fill(part) for part in node]
+        if isinstance(node, ast.Name) and node.id in holes:
+            return holes[node.id]
+        if not isinstance(node, ast.AST):
+            return node
+        return ast.copy_location(type(node)(**{name: fill(part) for name, part in ast.iter_fields(node)}), place)
+
+    return fill(_parsed(template.replace("$", f"{TRACER}.")).body)
+
+
+def _expression(template: str, place: ast.AST, **holes: Any) -> ast.expr:
+    value: ast.expr = _filled(template, place, **holes)[0].value
+    return value
+
+
+@lru_cache(maxsize=512)
+def _parsed(text: str) -> ast.Module:
+    return ast.parse(text)
+
+
+def _in_scope(*nodes: ast.AST) -> Iterator[ast.AST]:
+    for node in nodes:
+        yield node
+        if not isinstance(node, _SCOPES):
+            yield from _in_scope(*ast.iter_child_nodes(node))
+
+
+def _is_place(node: ast.AST) -> bool:
+    """A name, `self.x` or `cache["x"]`: reading it again does nothing."""
+    keyed = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant) and type(node.slice.value) is str
+    return isinstance(node, ast.Name) or ((keyed or isinstance(node, ast.Attribute)) and _is_place(node.value))  # type: ignore[attr-defined]
+
+
+def _leaves(target: ast.expr) -> list[ast.expr]:
+    return [leaf for part in target.elts for leaf in _leaves(part)] if isinstance(target, ast.Tuple | ast.List) else [target]
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, function: ast.AST) -> None:
+        declarations = [node for node in ast.walk(function) if isinstance(node, ast.Global | ast.Nonlocal)]
+        self.outer_names = {name for node in declarations for name in node.names}
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        node.func = _expression("$callee(F)", node, F=node.func)
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        operands = {"A": self.visit(node.left), "B": self.visit(node.right)}
+        return _expression(f"$binary({OPERATORS[type(node.op)]!r}, A, B)", node, **operands)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        if isinstance(node.ops[0], ast.Is | ast.IsNot):
+            node.left = _expression("$present(A)", node, A=node.left)
+        return node
+
+    def _visit_store(self, node: ast.Attribute | ast.Subscript) -> ast.expr:
+        self.generic_visit(node)
+        if not isinstance(node.ctx, ast.Load):
+            node.value = _expression("$changing(A)", node, A=node.value)
+        return node
+
+    visit_Attribute = visit_Subscript = _visit_store
+
+    def _visit_declaration(self, node: ast.Global | ast.Nonlocal) -> list[ast.stmt]:
+        return [node, *_filled("$changing(globals())", node)]
+
+    visit_Global = visit_Nonlocal = _visit_declaration
+
+    def _namings(self, node: ast.stmt, *targets: ast.expr) -> list[ast.stmt]:
+        texts = [ast.unparse(leaf) for target in targets for leaf in _leaves(target) if _is_place(leaf)]
+        return [line for text in texts for line in _filled(f"$assigned({text!r}, {text})", node)]
+
+    def _visit_assignment(self, node: ast.Assign | ast.AnnAssign) -> list[ast.AST]:
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target] * bool(node.value)
+        namings = self._namings(node, *targets)
+        return [self.generic_visit(node), *namings]
+
+    visit_Assign = visit_AnnAssign = _visit_assignment
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        target, name, namings = node.target, OPERATORS[type(node.op)], self._namings(node, node.target)
+        holes = {"V": self.visit(node.value)}
+        if isinstance(target, ast.Name):
+            holes |= {"A": ast.copy_location(ast.Name(target.id, ast.Load()), target), "T": target}
+            template = f"T = $update({name!r}, A, V)"
+        elif isinstance(target, ast.Attribute):
+            holes |= {"A": self.visit(target.value)}
+            template = f"$update_attribute({name!r}, A, {target.attr!r}, V)"
+        else:
+            holes |= {"A": self.visit(target.value), "K": self.visit(target.slice)}
+            template = f"$update_item({name!r}, A, $keys[K], V)"
+        return [*_filled(template, node, **holes), *namings]
+
+    def visit_Assert(self, node: ast.Assert) -> ast.stmt:
+        node.test = _expression("$holds(lambda: A)", node, A=self.visit(node.test))
+        return node
+
+    def _visit_comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:
+        self.generic_visit(node)
+        (clause, *others) = node.generators
+        if others or clause.ifs or any(isinstance(part, ast.NamedExpr) for part in ast.walk(node)):
+            return node
+        items, clause.iter = clause.iter, _expression("__items__", node)
+        return _expression("$collect(I, lambda __items__: C)", node, I=items, C=node)
+
+    visit_ListComp = visit_GeneratorExp = _visit_comprehension
+
+    def visit_For(self, node: ast.For) -> list[ast.AST]:
+        inside = list(_in_scope(node.target, *node.body))
+        stores = [part for part in inside if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load)]
+        updated = [part.target for part in inside if isinstance(part, ast.AugAssign)]
+        names = tuple(dict.fromkeys(store.id for store in stores))
+        rebound = tuple(dict.fromkeys(store.id for store in stores if store not in updated))
+        self.generic_visit(node)
+        if self.outer_names & {*names} or any(isinstance(part, ast.Yield | ast.YieldFrom) for part in inside):
+            return [node]
+        loop, targets, place = f"__loop{node.lineno}__", f"[{', '.join(names)}]", node.iter
+        start = f"{loop} = $Pass(I)\nif {loop}.general: {targets} = {loop}.enter({names}, {rebound})"
+        before, node.iter = _filled(start, place, I=node.iter), _expression(loop, place)
+        node.orelse[:0] = _filled(f"if {loop}.general: {targets} = {loop}.leave({names})", place)
+        return [*before, node]
+
+
+def _definition(code: CodeType, text: str) -> ast.FunctionDef | ast.Lambda | None:
+    """Of the functions that start on the code's line, the one whose body holds most of its instructions."""
+    places = {(line, column) for line, _, column, end in code.co_positions() if line and end}
+
+    def score(node: Any) -> tuple[int, int]:
+        first, last = (node.body, node.body) if isinstance(node, ast.Lambda) else (node.body[0], node.body[-1])
+        start, end = (first.lineno, first.col_offset), (last.end_lineno, last.end_col_offset)
+        return sum(start <= place <= end for place in places), node.col_offset
+
+    named = [node for node in _functions(text).get(code.co_firstlineno, []) if getattr(node, "name", "<lambda>") == code.co_name]
+    return max(named, key=score, default=None)
+
+
+@lru_cache(maxsize=16)
+def _functions(text: str) -> dict[int, list[ast.FunctionDef | ast.Lambda]]:
+    found: dict[int, list[ast.FunctionDef | ast.Lambda]] = {}
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            found.setdefault(min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]), []).append(node)
+    return found
+
+
+def _copied(node: Any) -> Any:
+    if isinstance(node, list):
+        return [_copied(part) for part in node]
+    if not isinstance(node, ast.AST):
+        return node
+    return ast.copy_location(type(node)(**{name: _copied(part) for name, part in ast.iter_fields(node)}), node)
+
+
+@lru_cache(maxsize=256)
+def _rewritten(code: CodeType, path: str, text: str) -> CodeType | None:
+    try:
+        original = _definition(code, text)
+    except SyntaxError:
+        return None
+    if original is None:
+        return None
+    node = _copied(original)
+    # The factory's parameters make the closure; the class makes private names mangle as they did.
+    owner = "___" + code.co_qualname.rpartition(".")[0].rpartition(".")[2].strip("<>")
+    parameters = ", ".join(name for name in (TRACER, *code.co_freevars) if name != "__class__")
+    (factory,) = _filled(f"def factory({parameters}):\n class {owner}:\n  def traced(): pass", node)
+    traced = factory.body[0].body[0]
+    traced.args = node.args
+    traced.body = _filled("return B", node.body, B=node.body) if isinstance(node, ast.Lambda) else node.body
+    _Rewriter(traced).generic_visit(traced)
+    result = compile(ast.Module([factory], []), path, "exec", dont_inherit=True)
+    for name in ("factory", owner, "traced"):
+        result = next(part for part in result.co_consts if isinstance(part, CodeType) and part.co_name == name)
+    return result
+
+
+def instrumented(function: FunctionType, tracer: object) -> FunctionType | None:
+    """None if the function's source is not at hand."""
+    old = function.__code__
+    if TRACER in old.co_freevars:
+        return function
+    if not (code := _rewritten(old, old.co_filename, "".join(source_lines(old.co_filename)))):
+        return None
+    cells = {**dict(zip(old.co_freevars, function.__closure__ or ())), TRACER: CellType(tracer)}
+    closure = tuple([cells.get(name, CellType()) for name in code.co_freevars])
+    copy = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, closure)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy

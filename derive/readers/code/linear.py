@@ -1,0 +1,112 @@
+"""Terms that move entries about, and their adjoints: what writing through a view does to the array behind it."""
+
+from collections.abc import Sequence
+from string import ascii_letters
+
+from ...terms import ONE, ZERO, Shape, Term, build, shape_text, squeezed
+from ...terms.ops.indexing import integer_range
+from ...terms.ops.linear import einsum, einsum_labels
+from ...terms.ops.structure import reshape
+from ...terms.shapes import broadcast
+from .session import Misfit, Untraceable
+
+_COPIES = ("named", "index", "slice", "gather", "reshape", "T", "mT", "transpose", "flip")
+
+
+def is_zero(term: Term) -> bool:
+    while term.op in _COPIES or term.op == "einsum":
+        term = term.args[0]
+    return term.op == "zeros" or (term.op == "number" and not term.params["value"])
+
+
+def stretched(term: Term, shape: Shape) -> Term:
+    """Broadcast to the shape."""
+    if term.fault or term.shape == shape:
+        return term
+    result = build("zeros", shape=shape) if is_zero(term) and not term.shape else term * build("ones", shape=shape)
+    if result.fault or result.shape != shape:
+        raise Misfit(f"cannot broadcast {shape_text(term.shape)} to {shape_text(shape)}")
+    return result
+
+
+def with_rank(term: Term, rank: int, at: int = 0) -> Term:
+    """Axes of length 1 inserted at `at`, to reach the rank."""
+    return reshape(term, (*term.shape[:at], *[ONE] * (rank - term.rank), *term.shape[at:]))
+
+
+def labels_of(term: Term) -> tuple[tuple[str, ...], str]:
+    return einsum_labels(term.params["spec"], tuple([arg.rank for arg in term.args]))
+
+
+def contract(inputs: Sequence[str], output: str, operands: Sequence[Term]) -> Term:
+    return operands[0] if list(inputs) == [output] else einsum(f"{','.join(inputs)}->{output}", *operands)
+
+
+def _scattered(value: Term, indices: Sequence[Term], shape: Shape) -> Term:
+    """Adds each entry of `value` to the place in `shape` that `gather` would have taken it from."""
+    rank = len(broadcast(index.shape for index in indices))
+    taken, given = ascii_letters[:rank], ascii_letters[rank : rank + len(shape)]
+    inputs = [taken[rank - index.rank :] + label for index, label in zip(indices, given)]
+    marks = [build("one_hot", index, size=size) for index, size in zip(indices, shape)]
+    return contract([taken + given[len(indices) :], *inputs], given, [value, *marks])
+
+
+def _unsliced(value: Term, term: Term) -> Term:
+    axis, start, step, length = (term.params[key] for key in ("axis", "start", "step", "length"))
+    size = term.args[0].shape[axis]
+    if step is ONE:
+        widths = [(start, size - start - length) if a == axis else (ZERO, ZERO) for a in range(value.rank)]
+        return build("pad", value, widths=tuple(widths))
+    if step.literal == -1 and length is size:
+        return build("flip", value, axis=axis)
+    steps = build("arange", size=length)
+    places = steps * step + start if step.positive else build("sub", start, steps * -step)
+    labels = ascii_letters[: value.rank]
+    marks = build("one_hot", places, size=size)
+    return contract([labels, labels[axis] + "Z"], labels.replace(labels[axis], "Z"), [value, marks])
+
+
+def scatter(value: Term, view: Term, source: Term) -> Term:
+    """An array shaped like `source` with `value` where `view` takes its entries from, and zeros elsewhere."""
+    while view is not source and not value.fault:
+        inner = view.args[0]
+        if view.op == "reshape":
+            value = reshape(value, inner.shape)
+        elif view.op == "slice":
+            value = _unsliced(value, view)
+        elif view.op == "gather":
+            value = _scattered(value, view.args[1:], inner.shape)
+        elif view.op == "einsum" and view.rank == inner.rank:
+            (labels,), output = labels_of(view)
+            value = contract([output], labels, [value])
+        elif view.expansion:
+            inner = view.expansion
+        else:
+            raise Untraceable("the code writes through a view whose entries share memory")
+        view = inner
+    return value
+
+
+def _runs_along(index: Term) -> bool:
+    """Evidently takes a different value at each entry: an `arange`, moved, shifted or scaled."""
+    while len(spread := [arg for arg in index.args if squeezed(arg.shape)]) == 1:
+        factors = [integer_range(arg) for arg in index.args if arg is not spread[0]]
+        scaled = index.op == "mul" and all(bounds and bounds[0].positive for bounds in factors)
+        if not (scaled or index.op in ("add", "sub") or (index.op in (*_COPIES, "stop_gradient") and spread[0] is index.args[0])):
+            return False
+        index = spread[0]
+    return index.op == "arange"
+
+
+def repeats(view: Term, source: Term) -> bool:
+    """May take one entry of `source` twice."""
+    while view is not source:
+        if view.op == "gather":
+            indices = view.args[1:]
+            shape = broadcast(index.shape for index in indices)
+            alone = [index for index in indices if len(squeezed(index.shape)) == 1 and _runs_along(index)]
+            covered = {n - index.rank for index in alone for n, size in enumerate(index.shape) if size is not ONE}
+            if any(size is not ONE and n - len(shape) not in covered for n, size in enumerate(shape)):
+                return True
+        view = view.expansion or view.args[0]
+    return False

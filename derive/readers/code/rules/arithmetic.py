@@ -1,0 +1,254 @@
+"""Operators on arrays, sizes and constants; updates in place; and casts, which between floats change nothing."""
+
+import operator
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ....terms import ZERO, Dim, build, size_of
+from ..arrays import KINDS, Array
+from ..constants import constant
+from ..session import Untraceable
+from ..sizes import Size, compare, dim_of, floor_divide, integer, is_integer, ratio_of
+from ..symbols import COMPARISONS, RULES, Symbol, rule
+from ..values import Masked, Sweep, array, compute, kind_of, term_of
+
+_OPS = {"add": "add", "sub": "sub", "mul": "mul", "truediv": "div", "pow": "pow", "matmul": "matmul"}
+
+
+def binary(name: str, a: Any, b: Any) -> Any:
+    """Python's operator `name`, on any two values."""
+    if isinstance(a, Symbol) or isinstance(b, Symbol):
+        return getattr(operator, f"__{name}__")(a, b) if not _are_operands(a, b) else RULES[name](a, b)
+    result = getattr(operator, f"__{name}__")(a, b)
+    if isinstance(result, float) and isinstance(a, Real) and isinstance(b, Real) and name in _OPS:
+        return constant(result, build(_OPS[name], term_of(a), term_of(b))) if np.isfinite(result) else result
+    return result
+
+
+def _are_operands(*values: Any) -> bool:
+    """Not text to format, nor an object with operators of its own."""
+    return all(isinstance(v, Symbol | Real | list | tuple | np.generic) or hasattr(v, "__array__") for v in values)
+
+
+def _operate(name: str, a: Any, b: Any) -> Any:
+    if is_integer(a) and is_integer(b):
+        if name in ("add", "sub", "mul"):
+            return integer(getattr(operator, name)(dim_of(a), dim_of(b)))
+        if name == "pow" and not isinstance(b, Size) and b >= 0:
+            return integer(size_of([dim_of(a)] * b))
+    elif not isinstance(a, Array) and not isinstance(b, Array) and {type(a), type(b)} & {list, tuple, Sweep}:
+        raise Untraceable("a list is repeated or joined to a length that depends on a size")
+    if name == "add" and _is_mask(a) and _is_mask(b):
+        return either(a, b)
+    return compute(_OPS[name], a, b)
+
+
+def _compare(name: str, a: Any, b: Any) -> Any:
+    if a is None or b is None or isinstance(a, str) or isinstance(b, str):
+        return name == "ne"
+    if is_integer(a) and is_integer(b) and (answer := compare(name, dim_of(a), dim_of(b))) is not None:
+        return answer
+    return compute(name, a, b)
+
+
+RULES.update({name: partial(_operate, name) for name in _OPS} | {name: partial(_compare, name) for name in COMPARISONS})
+_SPELLINGS = {
+    "mul": "multiply", "truediv": "divide true_divide div", "pow": "power float_power", "gt": "greater", "lt": "less",
+    "ge": "greater_equal", "le": "less_equal", "eq": "numpy.equal", "ne": "not_equal",
+}  # fmt: skip
+for _name, _others in _SPELLINGS.items():
+    rule(_others)(RULES[_name])
+
+
+@rule("numpy.add torch.add")
+def add(a: Any, b: Any, *, alpha: Any = 1) -> Any:
+    return _operate("add", a, scaled(alpha, b))
+
+
+@rule("subtract torch.sub")
+def subtract(a: Any, b: Any, *, alpha: Any = 1) -> Any:
+    return _operate("sub", a, scaled(alpha, b))
+
+
+def scaled(factor: Any, value: Any) -> Any:
+    return value if isinstance(factor, Real) and factor == 1 else factor * value
+
+
+@rule("neg negative")
+def negative(x: Any) -> Any:
+    return integer(-x.dim) if isinstance(x, Size) else compute("neg", x)
+
+
+def _ratio(value: Any) -> tuple[Dim, Dim]:
+    if is_integer(value):
+        return dim_of(value), dim_of(1)
+    if not (ratio := ratio_of(term_of(value))):
+        raise Untraceable("a value is rounded to an integer")
+    return ratio
+
+
+@rule("floordiv floor_divide")
+def floor_divided(a: Any, b: Any) -> Any:
+    (p, q), (r, s) = _ratio(a), _ratio(b)
+    return integer(floor_divide(p * s, q * r))
+
+
+@rule("mod remainder")
+def modulo(a: Any, b: Any) -> Any:
+    return a - floor_divided(a, b) * b
+
+
+rule("floor")(lambda x: floor_divided(x, 1))
+rule("ceil")(lambda x: -floor_divided(-x, 1))
+
+
+@rule("builtins.int")
+def truncated(x: Any) -> Any:
+    if isinstance(x, Array) and x.kind != "float" and not ratio_of(x.term):
+        return cast(item(x), "int")
+    numerator, denominator = _ratio(x)
+    return floor_divided(x, 1) if compare("ge", numerator * denominator, ZERO) else -floor_divided(-x, 1)
+
+
+def _is_mask(x: Any) -> bool:
+    return kind_of(x.full if isinstance(x, Masked) else x) == "bool"
+
+
+def as_mask(x: Any) -> Any:
+    return x if _is_mask(x) else compute("ne", x, 0)
+
+
+def _relabelled(x: Any, kind: str) -> Any:
+    (x.full if isinstance(x, Masked) else x).kind = kind
+    return x
+
+
+rule("logical_and")(lambda a, b: compute("mul", as_mask(a), as_mask(b)))
+rule("logical_xor")(lambda a, b: compute("ne", as_mask(a), as_mask(b)))
+rule("logical_not")(lambda x: _relabelled(compute("sub", 1, as_mask(x)), "bool"))
+
+
+@rule("logical_or")
+def either(a: Any, b: Any) -> Any:
+    return compute("where", a, True, as_mask(b))
+
+
+def _bitwise(logical: str, *operands: Any) -> Any:
+    if not all(map(_is_mask, operands)):
+        raise Untraceable("there is no rule for the bits of a number")
+    return RULES[logical](*operands)
+
+
+for _name in ("and", "or", "xor", "not"):
+    rule(f"{_name.replace('not', 'invert')} bitwise_{_name}")(partial(_bitwise, f"logical_{_name}"))
+
+
+def stored(target: Array, value: Any) -> Any:
+    """The value as it is kept in an array of the target's kind."""
+    return cast(value, target.kind) if KINDS.index(kind_of(value)) > KINDS.index(target.kind) else value
+
+
+@rule("copy_ copyto fill fill_")
+def overwrite(target: Any, value: Any) -> Any:
+    if not isinstance(target, Array):
+        raise Untraceable("this updates something that is not a traced array")
+    target.assign(term_of(stored(target, value)))
+    return target
+
+
+rule("zero_")(lambda x: overwrite(x, 0))
+
+
+@rule("inplace")
+def update(name: str, target: Any, value: Any) -> Any:
+    """Python's `target op= value`."""
+    if not isinstance(target, Array | list | dict | set) and not hasattr(target, "__array__"):
+        return binary(name, target, value)
+    if isinstance(target, Symbol | np.generic) and not (isinstance(target, Array) and target.mutable):
+        return binary(name, target, value)
+    if not isinstance(target, Array):
+        return getattr(operator, f"__i{name}__")(target, value)
+    if name in ("add", "sub") and target.kind == "float":
+        target.accumulate(name, term_of(value))
+        return target
+    return overwrite(target, binary(name, target, value))
+
+
+rule("add_")(lambda x, y, *, alpha=1: update("add", x, scaled(alpha, y)))
+rule("sub_")(lambda x, y, *, alpha=1: update("sub", x, scaled(alpha, y)))
+
+
+def kind_named(dtype: Any) -> str:
+    if isinstance(dtype, Array):
+        return dtype.kind
+    name = str(dtype if "torch" in str(dtype) else np.dtype(dtype)).lower()
+    if "complex" in name or "object" in name:
+        raise Untraceable(f"there is no rule for the type `{name}`")
+    return "bool" if "bool" in name else "int" if "int" in name or "long" in name or "byte" in name else "float"
+
+
+def cast(x: Any, kind: str) -> Any:
+    """`x` itself if it is of the kind already."""
+    if isinstance(x, Masked):
+        return Masked(cast(x.full, kind), x.mask, x.trailing)
+    if (x := array(x)).kind == kind:
+        return x
+    if kind == "bool":
+        return as_mask(x)
+    term = x.term
+    if kind == "int" and x.kind == "float" and term.op not in ("zeros", "ones", "eye"):
+        while term.op == "named":
+            term = term.args[0]
+        if term.params.get("kind") not in ("Binary", "OneHot") and not (term.op == "number" and _whole(term)):
+            raise Untraceable("a value is rounded to an integer")
+    return x.copy_of(x.term, kind)
+
+
+def _whole(term: Any) -> bool:
+    return bool(term.params["value"].denominator == 1)
+
+
+rule("type type_as")(lambda x, dtype: cast(x, kind_named(dtype)))
+rule("astype")(lambda x, dtype, *, copy=True: (copied if copy else array)(cast(x, kind_named(dtype))))
+for _kind, _names in {"float": "float double half bfloat16", "int": "int long byte", "bool": "bool"}.items():
+    rule(" ".join(f"torch.Tensor.{name}" for name in _names.split()))(partial(cast, kind=_kind))
+
+
+@rule("to")
+def moved(x: Any, *places: Any, copy: bool = False) -> Any:
+    for place in places:
+        if isinstance(place, Array) or type(place).__name__ == "dtype":
+            x = cast(x, kind_named(place))
+    return copied(x) if copy else x
+
+
+@rule("copy clone pos positive conj")
+def copied(x: Any) -> Any:
+    return x if isinstance(x, Size | Masked) else array(x).__copy__()
+
+
+rule("detach detach_ cpu cuda data real requires_grad_")(lambda x, *_: x)
+
+
+@rule("item")
+def item(x: Any) -> Array:
+    """The one entry, as a number that cannot be updated in place."""
+    return Array(array(x).reshape(()).term if array(x).dims else term_of(x), "numpy", kind_of(x))
+
+
+rule("builtins.float float64 float32 float16 numpy.double")(
+    lambda x: cast(x, "float") if array(x).dims else cast(item(x), "float")
+)
+
+
+def _shared(x: Any, library: str) -> Array:
+    view = array(x).viewed(lambda term: term)
+    view.library = library
+    return view
+
+
+rule("numpy")(lambda x: _shared(x, "numpy"))
+rule("from_numpy as_tensor")(lambda x: _shared(x, "torch"))

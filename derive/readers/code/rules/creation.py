@@ -1,0 +1,91 @@
+"""New arrays. All are traced, even those of literal shape, since the code may go on to write symbols into them."""
+
+from functools import partial
+from typing import Any
+
+from ....terms import Shape, Term, build, number
+from ..arrays import Array, located
+from ..linear import stretched
+from ..session import ACTIVE, here
+from ..sizes import fixed_dim, is_integer, shape_of
+from ..symbols import RULES, rule
+from ..values import array, compute, kind_of, term_of
+from .arithmetic import cast, kind_named
+
+
+def _contents(what: str, shape: Shape) -> Term:
+    if what == "empty":  # anything at all: a proof cannot depend on it
+        return ACTIVE.get().fresh("empty", shape)
+    return build(what, shape=shape) if shape else number(int(what == "ones"))
+
+
+def _new(what: str, shape: Shape, kind: str, library: str = "python") -> Array:
+    return Array(located(_contents(what, shape), here()), library, kind)
+
+
+def _numpy_new(what: str, shape: Any, dtype: Any = float) -> Array:
+    return _new(what, shape_of(shape), kind_named(dtype))
+
+
+def _torch_new(what: str, *sizes: Any, size: Any = None) -> Array:
+    return _new(what, shape_of(*(sizes or [size])), "float")
+
+
+def _like(what: str, x: Any, dtype: Any = None) -> Array:
+    return _new(what, array(x).dims, kind_named(dtype) if dtype else kind_of(x), array(x).library)
+
+
+def _new_beside(what: str, x: Array, *sizes: Any) -> Array:
+    return _new(what, shape_of(*sizes), x.kind, x.library)
+
+
+for _what in ("zeros", "ones", "empty"):
+    RULES[f"numpy.{_what}"], RULES[f"torch.{_what}"] = partial(_numpy_new, _what), partial(_torch_new, _what)
+    RULES[f"{_what}_like"], RULES[f"new_{_what}"] = partial(_like, _what), partial(_new_beside, _what)
+rule("new")(partial(_new_beside, "empty"))
+
+
+@rule("full")
+def full(shape: Any, fill_value: Any) -> Array:
+    return Array(stretched(term_of(fill_value), shape_of(shape)), kind=kind_of(fill_value))
+
+
+rule("full_like")(lambda x, fill_value: cast(full(x.shape, fill_value), x.kind))
+rule("new_full")(lambda x, size, fill_value: cast(full(size, fill_value), x.kind))
+
+
+@rule("array tensor")
+def fresh(values: Any, dtype: Any = None, *, copy: bool | None = True, ndmin: int = 0) -> Any:
+    result = array(values)[(None,) * (ndmin - array(values).ndim)] if ndmin else array(values)
+    result = cast(result, kind_named(dtype)) if dtype else result
+    return Array(result.term, kind=result.kind) if copy else result
+
+
+rule("asarray asanyarray")(lambda values, dtype=None: fresh(values, dtype, copy=False))
+rule("new_tensor")(lambda x, values: cast(fresh(values), x.kind))
+
+
+@rule("arange")
+def arange(start: Any, stop: Any = None, step: Any = 1) -> Any:
+    start, stop = (0, start) if stop is None else (start, stop)
+    steps = Array(located(build("arange", size=fixed_dim(-((start - stop) // step))), here()), kind="int")
+    if not (is_integer(step) and step == 1):
+        steps = steps * step if step > 0 else -steps * -step
+    return steps if isinstance(start, int) and start == 0 else start + steps
+
+
+@rule("eye identity")
+def eye(n: Any, m: Any = None, k: Any = 0) -> Any:
+    if m is None and isinstance(k, int) and not k:
+        return compute("eye", size=fixed_dim(n))
+    return cast(arange(n)[:, None] + k == arange(n if m is None else m), "float")
+
+
+rule("tri")(lambda n, m=None, k=0: RULES["tril"](_numpy_new("ones", (n, n if m is None else m)), k))
+rule("diag_indices")(lambda n: (arange(n), arange(n)))
+rule("diag_indices_from")(lambda x: (arange(x.shape[0]), arange(x.shape[0])))
+
+
+@rule("one_hot")
+def one_hot(labels: Any, num_classes: Any) -> Any:
+    return array(labels).copy_of(build("one_hot", term_of(labels), size=fixed_dim(num_classes)))

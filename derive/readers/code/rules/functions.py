@@ -1,0 +1,117 @@
+"""Functions of each entry. Those that the term graph lacks are written in the ones that it has."""
+
+import math
+from functools import partial
+from typing import Any
+
+from ..session import Untraceable
+from ..sizes import is_integer
+from ..symbols import RULES, rule
+from ..values import compute
+from .arithmetic import as_mask, cast, scaled
+from .indexing import Places
+
+for _name in ("exp", "sqrt", "sin", "cos", "tanh", "sinh", "cosh", "erf", "sigmoid", "relu", "sign", "xlogy"):
+    RULES[_name] = partial(compute, _name)
+exp, sqrt, tanh, erf, sigmoid = (RULES[name] for name in ("exp", "sqrt", "tanh", "erf", "sigmoid"))
+maximum = rule("maximum fmax clamp_min")(partial(compute, "maximum"))
+minimum = rule("minimum fmin clamp_max")(partial(compute, "minimum"))
+rule("expit")(sigmoid)
+rule("sgn")(RULES["sign"])
+
+
+@rule("abs absolute fabs builtins.abs")
+def absolute(x: Any) -> Any:
+    return (x if x >= 0 else -x) if is_integer(x) else compute("abs", x)
+
+
+@rule("log")
+def log(x: Any) -> Any:
+    return compute("log", x)
+
+
+@rule("where")
+def where(condition: Any, *branches: Any) -> Any:
+    return compute("where", condition, *branches) if branches else Places(as_mask(condition))
+
+
+@rule("clip clamp")
+def clip(x: Any, min: Any = None, max: Any = None, *, a_min: Any = None, a_max: Any = None) -> Any:
+    low, high = (a_min if min is None else min), (a_max if max is None else max)
+    low, high = (None if isinstance(end, float) and math.isinf(end) else end for end in (low, high))
+    if low is None or high is None:
+        return minimum(x, high) if low is None else maximum(x, low)
+    return compute("clip", x, low, high)
+
+
+@rule("softplus")
+def softplus(x: Any, beta: Any = 1, threshold: Any = 20) -> Any:
+    """Past the threshold torch returns x, which is a matter of rounding if the threshold is large."""
+    smooth = compute("softplus", x) if beta == 1 else compute("softplus", beta * x) / beta
+    return smooth if threshold >= 20 else where(beta * x > threshold, x, smooth)
+
+
+@rule("gelu")
+def gelu(x: Any, approximate: str = "none") -> Any:
+    if approximate == "tanh":
+        return x * (1 + tanh(sqrt(2 / compute("pi")) * (x + 0.044715 * x**3))) / 2
+    return x * normal_cdf(x)
+
+
+@rule("ndtr")
+def normal_cdf(x: Any) -> Any:
+    return (1 + erf(x / sqrt(2))) / 2
+
+
+@rule("logaddexp")
+def logaddexp(a: Any, b: Any) -> Any:
+    return log(exp(a) + exp(b))
+
+
+@rule("select")
+def select(conditions: Any, choices: Any, default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(conditions, choices, strict=True))):
+        default = where(condition, choice, default)
+    return default
+
+
+def _unknowable(*_: Any, **__: Any) -> Any:
+    raise Untraceable("the code tests whether a value is finite")
+
+
+RULES.update({
+    "math.log": lambda x, base=None: log(x) if base is None else log(x) / log(base),
+    "log1p": lambda x: log(1 + x),
+    "log2": lambda x: log(x) / log(2),
+    "log10": lambda x: log(x) / log(10),
+    "expm1": lambda x: exp(x) - 1,
+    "exp2": lambda x: exp(x * log(2)),
+    "square": lambda x: compute("pow", x, 2),
+    "rsqrt": lambda x: 1 / sqrt(x),
+    "reciprocal": lambda x: compute("div", 1, x),
+    "hypot": lambda a, b: sqrt(a**2 + b**2),
+    "tan": lambda x: compute("sin", x) / compute("cos", x),
+    "erfc": lambda x: 1 - erf(x),
+    "logit": lambda p: log(p / (1 - p)),
+    "heaviside": lambda x, at_zero: where(x == 0, at_zero, cast(x > 0, "float")),
+    "signbit": lambda x: x < 0,
+    "lerp": lambda a, b, weight: a + weight * (b - a),
+    "addcmul": lambda x, a, b, *, value=1: x + scaled(value, a * b),
+    "addcdiv": lambda x, a, b, *, value=1: x + scaled(value, a / b),
+    "masked_fill": lambda x, mask, value: where(mask, value, x),
+    "torch.Tensor.where": lambda x, condition, other: where(condition, x, other),
+    "silu": lambda x: x * sigmoid(x),
+    "mish": lambda x: x * tanh(softplus(x)),
+    "softsign": lambda x: x / (1 + absolute(x)),
+    "leaky_relu": lambda x, negative_slope=0.01: where(x > 0, x, negative_slope * x),
+    "elu": lambda x, alpha=1: where(x > 0, x, scaled(alpha, exp(x) - 1)),
+    "hardtanh": lambda x, min_val=-1, max_val=1: clip(x, min_val, max_val),
+    "relu6": lambda x: clip(x, 0, 6),
+    "hardsigmoid": lambda x: clip(x + 3, 0, 6) / 6,
+    "hardswish": lambda x: x * clip(x + 3, 0, 6) / 6,
+})  # fmt: skip
+rule("logsigmoid log_expit")(lambda x: -softplus(-x))
+rule("arcsinh asinh")(lambda x: log(x + sqrt(x**2 + 1)))
+rule("arccosh acosh")(lambda x: log(x + sqrt(x**2 - 1)))
+rule("arctanh atanh")(lambda x: log((1 + x) / (1 - x)) / 2)
+rule("isnan isinf isfinite nan_to_num")(_unknowable)

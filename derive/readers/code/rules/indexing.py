@@ -1,0 +1,226 @@
+"""Reading and writing `x[key]`: by slices, by integer arrays and by masks."""
+
+from functools import partial
+from typing import Any
+
+from ....terms import ONE, Dim, Key, Slice, Take, Term, build, dim
+from ....terms.ops.indexing import spelt_out
+from ....terms.ops.structure import reshape
+from ....terms.shapes import axis_of
+from ..arrays import Array
+from ..linear import with_rank
+from ..session import Misfit, Untraceable
+from ..sizes import Size, dim_of, evident, fixed_dim, integer, is_integer, size_term, varies
+from ..symbols import RULES, Symbol, rule
+from ..values import Masked, array, compute, term_of
+from .arithmetic import as_mask, overwrite, stored, update
+from .creation import arange, full
+from .moves import along, flattened
+
+
+class Places(Symbol):
+    """What `np.where(mask)` returns, which as an index is the mask again."""
+
+    described = "the list of places where a mask holds"
+
+    def __init__(self, mask: Array) -> None:
+        self.mask = mask
+
+    __getitem__ = __iter__ = Symbol._refuse
+
+
+rule("numpy.nonzero")(lambda x: Places(as_mask(x)))
+for _side in ("tril", "triu"):
+    rule(f"numpy.{_side}_indices")(lambda n, k=0, side=_side: Places(RULES[side](full((n, n), True), k)))
+    rule(f"{_side}_indices_from")(lambda x, k=0, side=_side: Places(RULES[side](full(x.shape, True), k)))
+
+
+def _parts(key: Any) -> list[Any]:
+    def part(value: Any) -> Any:
+        if value is None or value is ... or isinstance(value, slice) or is_integer(value):
+            return value
+        return value.mask if isinstance(value, Places) else array(value)
+
+    return [part(value) for value in (key if isinstance(key, tuple) else [key])]
+
+
+def _masked(x: Array, parts: list[Any]) -> Masked | None:
+    """`x[mask]`, if the key is a mask with nothing but whole axes around it."""
+    at = next((n for n, part in enumerate(parts) if isinstance(part, Array) and part.kind == "bool"), None)
+    if at is None:
+        return None
+    mask, others = parts[at].term, parts[:at] + parts[at + 1 :]
+    if not all(part is ... or (isinstance(part, slice) and part == slice(None)) for part in others):
+        raise Untraceable("a mask is combined with other indices")
+    trailing = len(parts) - at - 1 if ... in parts[:at] else x.ndim - at - mask.rank
+    if x.dims[: x.ndim - trailing][-mask.rank :] != mask.shape and mask.rank:
+        raise Misfit(f"a mask of shape {parts[at].shape} does not fit shape {x.shape}")
+    return Masked(x.__copy__(), with_rank(mask, mask.rank + trailing, at=mask.rank), trailing)
+
+
+def _slice(part: Slice, size: Dim) -> Slice:
+    """The slice with both ends given, counted from the front. Literal ends are clamped, as Python does."""
+    if size.literal is not None and all(end is None or end.literal is not None for end in part):
+        places = range(size.literal)[slice(*[end and end.literal for end in part])]
+        if places and places.step > 0:
+            part = Slice(dim(places[0]), dim(places[-1] + 1), dim(places.step))
+    if part.step not in (None, ONE):
+        span = _position(part.stop or size, size) - _position(part.start or dim(0), size)
+        if part.step.positive and not varies(span):
+            integer(span) // integer(part.step)  # splits the trace by the remainder, if there is one
+        return part
+    return Slice(_position(part.start or dim(0), size), _position(part.stop or size, size))
+
+
+def _position(written: Dim, size: Dim) -> Dim:
+    return written + size if evident(-written - 1) else written
+
+
+def _key(x: Array, parts: list[Any]) -> Key:
+    def part(value: Any) -> Any:
+        if isinstance(value, slice):
+            return Slice(*[None if end is None else dim_of(end) for end in (value.start, value.stop, value.step)])
+        return Take.ARRAY if isinstance(value, Array) else dim_of(value) if is_integer(value) else value
+
+    sizes, key = iter(x.dims), []
+    for written in spelt_out(tuple(map(part, parts)), x.dims):
+        size = ONE if written is None else next(sizes)
+        if isinstance(written, Slice):
+            written = _slice(written, size)
+        key.append(_position(written, size) if isinstance(written, Dim) else written)
+    return tuple(key)
+
+
+def _reader(x: Array, key: Key, labels: list[Term]) -> Any:
+    """The function that takes `key` of a term. What moves with a loop's index becomes an array of positions."""
+    windows: list[tuple[int, Term]] = []
+    fixed: list[Any] = []
+    arrays, given = [], iter(labels)
+    for part in key:
+        axis = len(fixed) - fixed.count(None)
+        if isinstance(part, Slice) and part.start and part.stop and varies(part.start + part.stop):
+            step = part.step or ONE
+            length = -(integer(part.start - part.stop) // integer(step))
+            windows.append((axis, size_term(part.start) + term_of(arange(0, integer(fixed_dim(length) * step), integer(step)))))
+            part = Slice()
+        elif isinstance(part, Slice) and not part.step:
+            part = Slice(*[None if end is whole else end for end, whole in zip(part, (dim(0), x.dims[axis]))])
+        elif part is Take.ARRAY or (isinstance(part, Dim) and varies(part)):
+            arrays.append(size_term(part) if isinstance(part, Dim) else next(given))
+            part = Take.ARRAY
+        fixed.append(part)
+    while fixed and fixed[-1] == Slice() and None not in fixed:
+        fixed.pop()
+
+    def read(term: Term) -> Term:
+        for axis, places in windows:
+            term = build("index", term, places, key=(*[Slice()] * axis, Take.ARRAY))
+        return build("index", term, *arrays, key=tuple(fixed)) if fixed else term
+
+    return read
+
+
+@rule("indexed")
+def _view(x: Array, parts: list[Any]) -> Array:
+    """`x[parts]` as a view, even where NumPy would copy."""
+    key = _key(x, parts)
+    labels = [part.term for part in parts if isinstance(part, Array)]
+    rows_only = all(part is None or part == Slice(dim(0), size) for part, size in zip(key[1:], x.dims[1:]))
+    return x.viewed(_reader(x, key, labels), key, contiguous=rows_only or key.count(None) + x.ndim == len(key) > x.ndim)
+
+
+@rule("getitem")
+def read(x: Array, key: Any) -> Any:
+    parts = _parts(key)
+    if (masked := _masked(x, parts)) is not None:
+        return masked
+    view = _view(x, parts)
+    copies = not view.mutable or any(isinstance(part, Array) and part.dims for part in parts)
+    return view.__copy__() if copies else view
+
+
+@rule("setitem")
+def write(x: Array, key: Any, value: Any) -> None:
+    parts = _parts(key)
+    if (masked := _masked(x, parts)) is not None:
+        overwrite(x, compute("where", x.copy_of(masked.mask, "bool"), stored(x, masked.beside(value)), x))
+    else:
+        overwrite(_view(x, parts), value)
+
+
+@rule("update_item")
+def update_item(name: str, x: Array, key: Any, value: Any, unbuffered: bool = False) -> None:
+    """`x[key] op= value`."""
+    parts = _parts(key)
+    if name in ("add", "sub") and x.kind == "float" and _masked(x, parts) is None:
+        _view(x, parts).accumulate(name, term_of(value), unbuffered)
+    elif unbuffered:
+        raise Untraceable("there is no rule for this use of `at`")
+    else:
+        write(x, key, update(name, read(x, key), value))
+
+
+add_at = rule("add.at")(partial(update_item, "add", unbuffered=True))
+rule("subtract.at")(partial(update_item, "sub", unbuffered=True))
+
+
+def _along_key(index: Array, axis: int, like: Array | None = None) -> tuple[Any, ...]:
+    """The key that takes `index` along one axis, and runs through the others."""
+    axis, sizes = axis_of(axis, index.dims), (index if like is None else like).shape
+    return tuple([index if a == axis else _running(sizes[a], index.ndim - 1 - a) for a in range(index.ndim)])
+
+
+def _running(size: Size | int, trailing: int) -> Array:
+    steps = arange(size)
+    return steps.copy_of(reshape(steps.term, (*steps.dims, *[ONE] * trailing)))  # type: ignore[no-any-return]
+
+
+def _trimmed(source: Any, index: Array) -> Any:
+    """torch reads only as much of the source as the index covers."""
+    return source[tuple(map(slice, index.shape))] if isinstance(source, Array) and source.dims else source
+
+
+@rule("scatter_")
+def scatter(x: Array, axis: int, index: Array, src: Any = None, *, value: Any = None, reduce: Any = None) -> Array:
+    if reduce not in (None, "add"):
+        raise TypeError(reduce)
+    (add_at if reduce else write)(x, _along_key(index, axis), _trimmed(value if src is None else src, index))
+    return x
+
+
+@rule("index_add_")
+def index_add(x: Array, axis: int, index: Array, source: Any, *, alpha: Any = 1) -> Array:
+    add_at(x, (slice(None),) * axis_of(axis, x.dims) + (index,), source if alpha == 1 else alpha * source)
+    return x
+
+
+@rule("index_put_")
+def index_put(x: Array, indices: Any, values: Any, accumulate: bool = False) -> Array:
+    (add_at if accumulate else write)(x, tuple(indices), values)
+    return x
+
+
+@rule("bincount")
+def bincount(labels: Any, weights: Any = 1.0, minlength: Any = 0) -> Any:
+    add_at(counts := full((minlength,), 0.0), labels, weights)
+    return counts
+
+
+@rule("fill_diagonal fill_diagonal_")
+def fill_diagonal(x: Array, value: Any) -> Any:
+    return overwrite(x, compute("where", RULES["eye"](*x.shape), value, x))
+
+
+rule("scatter_add_")(lambda x, axis, index, src: scatter(x, axis, index, src, reduce="add"))
+for _name in ("scatter", "scatter_add", "index_add", "index_put"):
+    rule(_name)(lambda x, *args, name=_name, **given: RULES[f"{name}_"](x.__copy__(), *args, **given))
+RULES.update({
+    "gather": lambda x, axis, index: x[_along_key(index, axis)],
+    "take_along_axis": lambda x, indices, axis: x[_along_key(indices, axis, x)],
+    "take_along_dim": lambda x, indices, axis: x[_along_key(indices, axis, x)],
+    "put_along_axis": lambda x, indices, values, axis: write(x, _along_key(indices, axis, x), values),
+    "take": lambda x, indices, axis=None: flattened(x)[indices] if axis is None else along(x, axis, indices),
+    "index_select": lambda x, axis, index: along(x, axis, index),
+    "masked_select": read,
+    "torch.nn.functional.embedding": lambda labels, weight: weight[labels],
+})  # fmt: skip

@@ -1,0 +1,125 @@
+"""Products of arrays, and linear algebra."""
+
+from functools import partial, reduce
+from string import ascii_letters
+from typing import Any, NamedTuple
+
+from ....terms.shapes import axis_of
+from ..session import Misfit, Untraceable
+from ..sizes import is_integer
+from ..symbols import RULES, rule
+from ..values import array, compute
+from .arithmetic import scaled
+from .creation import eye
+from .moves import flattened, moved
+
+matmul = rule("matmul mm bmm mv")(partial(compute, "matmul"))
+for _op in ("inv", "det", "logdet", "solve", "kron"):
+    RULES[_op] = partial(compute, _op)
+rule("inverse")(RULES["inv"])
+
+
+@rule("einsum")
+def einsum(spec: str, *operands: Any) -> Any:
+    if not isinstance(spec, str):
+        raise TypeError(spec)
+    return compute("einsum", *(operands[0] if isinstance(operands[0], list | tuple) else operands), spec=spec)
+
+
+@rule("tensordot")
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
+    a, b = array(a), array(b)
+    pairs = (range(a.ndim - axes, a.ndim), range(axes)) if is_integer(axes) else axes
+    left, right = list(ascii_letters[: a.ndim]), list(ascii_letters[a.ndim :][: b.ndim])
+    for i, j in zip(*[[side] if is_integer(side) else side for side in pairs], strict=True):
+        if a.dims[i] is not b.dims[j]:
+            raise Misfit(f"cannot contract an axis of length {a.dims[i]} with one of length {b.dims[j]}")
+        right[j] = left[i]
+    output = [label for label in left + right if (label in left) != (label in right)]
+    return einsum(f"{''.join(left)},{''.join(right)}->{''.join(output)}", a, b)
+
+
+@rule("dot")
+def dot(a: Any, b: Any) -> Any:
+    a, b = array(a), array(b)
+    if not a.ndim or not b.ndim:
+        return a * b
+    return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+
+
+@rule("diagonal")
+def diagonal(x: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, *, dim1: Any = None, dim2: Any = None) -> Any:
+    """A view, for torch code adds to a diagonal through it."""
+    x = moved(x, (axis1 if dim1 is None else dim1, axis2 if dim2 is None else dim2), (-2, -1))
+    if offset or x.dims[-1] is not x.dims[-2]:
+        raise Untraceable("there is no rule for any diagonal but the main one of a square")
+    steps = RULES["arange"](x.shape[-1])
+    return RULES["indexed"](x, [..., steps, steps])
+
+
+@rule("diag")
+def diag(x: Any) -> Any:
+    return compute("diag", x) if array(x).ndim == 1 or x.dims[0] is x.dims[1] else diagonal(x)
+
+
+@rule("trace")
+def trace(x: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+    if array(x).ndim == 2 and not offset:
+        return compute("trace", x)
+    return compute("sum", diagonal(x, offset, axis1, axis2), axis=-1)
+
+
+@rule("cholesky")
+def cholesky(x: Any) -> Any:
+    """The libraries read only the lower triangle."""
+    return compute("cholesky", RULES["tril"](x) + RULES["tril"](x, -1).mT)
+
+
+@rule("torch.linalg.solve_triangular")
+def solve_triangular(a: Any, b: Any, *, upper: bool, left: bool = True) -> Any:
+    inverse = compute("inv", RULES["triu" if upper else "tril"](a))
+    return inverse @ b if left else b @ inverse
+
+
+class SignedLog(NamedTuple):
+    sign: Any
+    logabsdet: Any
+
+
+@rule("slogdet")
+def slogdet(x: Any) -> SignedLog:
+    determinant = compute("det", x)
+    return SignedLog(compute("sign", determinant), compute("log", determinant**2) / 2)
+
+
+@rule("matrix_power")
+def matrix_power(x: Any, n: int) -> Any:
+    return reduce(matmul, [x if n > 0 else compute("inv", x)] * abs(n)) if n else eye(x.shape[-1])
+
+
+@rule("cross")
+def cross(a: Any, b: Any, axis: int = -1) -> Any:
+    (p, q, r), (x, y, z) = moved(a, axis, 0), moved(b, axis, 0)
+    return compute("stack", q * z - r * y, r * x - p * z, p * y - q * x, axis=axis_of(axis, array(a).dims))
+
+
+def _plus_product(product: Any, x: Any, a: Any, b: Any, *, beta: Any = 1, alpha: Any = 1) -> Any:
+    return scaled(beta, x) + scaled(alpha, product(a, b))
+
+
+outer = rule("outer ger")(lambda a, b: compute("outer", *[x if array(x).ndim == 1 else flattened(x) for x in (a, b)]))
+rule("addmm addmv baddbmm")(partial(_plus_product, matmul))
+rule("addr")(partial(_plus_product, outer))
+for _name in ("add", "subtract", "multiply"):
+    rule(f"{_name}.outer")(lambda a, b, name=_name: RULES[name](array(a)[(..., *[None] * array(b).ndim)], b))
+RULES.update({
+    "vdot": lambda a, b: matmul(flattened(a), flattened(b)),
+    "inner": lambda a, b: tensordot(a, b, (-1, -1)),
+    "vecdot": lambda a, b, axis=-1: compute("sum", a * b, axis=axis),
+    "multi_dot": lambda factors: reduce(matmul, factors),
+    "diagflat": lambda x: compute("diag", flattened(x)),
+    "diag_embed": lambda x: x[..., None] * eye(x.shape[-1]),
+    "cholesky_inverse": lambda factor: compute("inv", factor @ factor.mT),
+    "cholesky_solve": lambda b, factor: compute("solve", factor @ factor.mT, b),
+    "linear": lambda x, weight, bias=None: x @ weight.T if bias is None else x @ weight.T + bias,
+})  # fmt: skip

@@ -1,0 +1,111 @@
+"""Python's own functions, where they meet a symbol."""
+
+import sys
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+from ..sizes import Size, is_integer
+from ..sweeps import collect, sweep_of
+from ..symbols import RULES, Symbol, rule
+from ..values import Masked, Sweep, array, compute, unlisted
+
+rule("comprehend")(collect)
+
+
+@rule("builtins.len")
+def length(x: Any) -> Any:
+    if isinstance(x, Masked) and x.mask.rank == x.full.ndim:
+        return compute("sum", x.full.copy_of(x.mask, "bool"))
+    if isinstance(x := unlisted(x), Sweep):
+        (count,) = x.counts
+        return count
+    return x.shape[0] if isinstance(x, Array) else len(x)
+
+
+@rule("builtins.range")
+def steps(start: Any, stop: Any = None, step: Any = 1) -> Any:
+    start, stop = (0, start) if stop is None else (start, stop)
+    return Sweep(lambda position: start + step * position, -((start - stop) // step))
+
+
+def _item(sequence: Any, position: Any) -> Any:
+    return sequence.item(position) if isinstance(sequence, Sweep) else sequence[position]
+
+
+@rule("builtins.reversed")
+def backwards(sequence: Any) -> Any:
+    if not isinstance(sweep := sweep_of(sequence), Sweep):
+        return reversed(list(sequence))
+    return Sweep(lambda position: sweep.item(length(sweep) - 1 - position), length(sweep))
+
+
+@rule("builtins.zip")
+def zipped(*sequences: Any, strict: bool = False) -> Any:
+    sweeps = list(map(sweep_of, sequences))
+    if not any(isinstance(sweep, Sweep) for sweep in sweeps):
+        return zip(*sequences, strict=strict)
+    return Sweep(lambda position: tuple([_item(sweep, position) for sweep in sweeps]), min(map(length, sweeps)))
+
+
+@rule("builtins.enumerate")
+def enumerated(sequence: Any, start: Any = 0) -> Any:
+    if not isinstance(sweep := sweep_of(sequence), Sweep):
+        return enumerate(sequence, start)
+    return Sweep(lambda position: (start + position, sweep.item(position)), length(sweep))
+
+
+@rule("itertools.product")
+def combinations(*sequences: Any) -> Sweep:
+    sweeps = [steps(s.start, s.stop, s.step) if isinstance(s, range) else sweep_of(s) for s in sequences]
+    return Sweep(lambda *positions: tuple(map(_item, sweeps, positions)), *map(length, sweeps))
+
+
+rule("ndindex")(lambda *sizes: combinations(*map(steps, sizes[0] if isinstance(sizes[0], tuple) else sizes)))
+
+
+@rule("builtins.list")
+def listed(sequence: Any) -> Any:
+    return collect(sequence, list)
+
+
+@rule("builtins.sum")
+def summed(values: Any, start: Any = 0) -> Any:
+    if not isinstance(sweep_of(values), Sweep):
+        return sum(values, start)
+    total = compute("sum", values, axis=0)
+    return total if isinstance(start, int) and not start else start + total
+
+
+def _extreme(op: str, *values: Any) -> Any:
+    if len(values) == 1 and isinstance(sweep_of(values[0]), Sweep):
+        return compute(op, values[0], axis=0)
+    values = tuple(values[0]) if len(values) == 1 else values
+    if all(map(is_integer, values)):
+        return (max if op == "max" else min)(values)
+    return reduce(partial(compute, f"{op}imum"), values)
+
+
+def _stand_in(value: Any) -> Any:
+    """A concrete value of the type that the symbol stands for."""
+    if isinstance(value, Array) and value.library == "torch":
+        return sys.modules["torch"].zeros(1, dtype=value.dtype)
+    if isinstance(value, Array):
+        return np.zeros((1,) * value.ndim, value.dtype)[()]
+    if isinstance(value, Symbol) and not isinstance(value, Size):
+        return array(value)
+    return 1 if isinstance(value, Size) else value
+
+
+RULES.update({
+    "builtins.max": partial(_extreme, "max"),
+    "builtins.min": partial(_extreme, "min"),
+    "builtins.pow": lambda a, b: a**b,
+    "builtins.divmod": lambda a, b: (a // b, a % b),
+    "builtins.isinstance": lambda value, types: isinstance(_stand_in(value), types),
+    "builtins.type": lambda value: type(_stand_in(value)),
+    "is_tensor": lambda value: isinstance(value, Array) and value.library == "torch",
+    "isscalar": lambda value: np.isscalar(_stand_in(value)),
+})  # fmt: skip

@@ -1,0 +1,139 @@
+"""What instrumented code calls: each function here stands in for one piece of Python's syntax."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from collections.abc import Callable
+from functools import partial
+from types import FunctionType, MethodType
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array
+from .constants import Constant, constant
+from .instrument import instrumented
+from .rules.arithmetic import binary
+from .rules.chance import RANDOM
+from .session import ACTIVE, Untraceable, here, is_users
+from .sweeps import Lost, Pass, append, collect
+from .symbols import RULES, Symbol, dispatch, holds_symbol, identify
+from .values import is_tensor
+
+__all__ = ["Pass", "binary", "collect"]
+
+keys = np.s_
+_READING = {"get", "items", "keys", "values", "index", "count", "copy"}  # methods that leave a container as it is
+_CREATING = {"zeros", "ones", "empty", "full", "zeros_like", "ones_like", "empty_like", "full_like"}
+
+
+def callee(function: Any) -> Any:
+    """What to call in place of `function`."""
+    if isinstance(function, partial):
+        return function if function.func is dispatch else partial(callee(function.func), *function.args, **function.keywords)
+    if isinstance(function, MethodType):
+        return partial(callee(function.__func__), function.__self__)
+    if known := identify(function):
+        return partial(_library_call, function, *known)
+    if (inner := getattr(function, "__wrapped__", None)) and not _is_users(function):
+        return callee(inner) if _is_users(inner) else function  # a library's decorator, such as `once_differentiable`
+    if _is_users(function) and (copy := instrumented(function, sys.modules[__name__])):
+        return copy
+    if type(function) is type and _is_users(function.__init__):  # type: ignore[misc]
+        return partial(_construct, function)
+    if _is_users(method := getattr(type(function), "__call__", None)):  # noqa: B004
+        return partial(callee(method), function)
+    return _untraced(function)
+
+
+def _is_users(function: Any) -> bool:
+    return isinstance(function, FunctionType) and is_users(function.__code__, function.__globals__)
+
+
+def _construct(kind: Any, /, *args: Any, **keywords: Any) -> Any:
+    instance = kind.__new__(kind) if kind.__new__ is object.__new__ else kind.__new__(kind, *args, **keywords)
+    callee(kind.__init__)(instance, *args, **keywords)
+    return instance
+
+
+def _untraced(function: Any) -> Any:
+    """A function that runs as it is. In a loop over a size it would run once for all, so it must not keep count."""
+    owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+    if function is print:
+        return lambda *_, **__: None
+    if isinstance(owner, list | dict | set) and name not in _READING:
+        ACTIVE.get().save(owner)
+        if ACTIVE.get().loops and isinstance(owner, list) and name == "append":
+            return partial(append, owner)
+    elif function is setattr:
+        return lambda target, *rest: setattr(changing(target), *rest)
+    elif name in _READING or (getattr(builtins, name, None) is function and function is not next):
+        return function
+    elif (getattr(function, "__module__", None) or "").partition(".")[0] in ("numpy", "torch", "math", "derive"):
+        return function
+    if ACTIVE.get().loops:
+        raise Untraceable(f"a loop over a size calls `{name}`, whose effects the trace cannot see")
+    return function
+
+
+def _library_call(function: Any, namespace: str, name: str, /, *args: Any, **keywords: Any) -> Any:
+    """Concrete integers stay concrete, for they may be axes. Floats are followed exactly."""
+    if not holds_symbol((*args, *keywords.values())) and name not in _CREATING and name not in RANDOM:
+        if namespace in ("builtins", "itertools") and name != "float":
+            return function(*args, **keywords)
+        result = function(*args, **keywords)
+        if isinstance(result, float | np.floating) and np.isfinite(result) and not isinstance(args[0], str):
+            return constant(float(result), dispatch(namespace, name, *args, **keywords).term)
+        if not (isinstance(result, np.ndarray) or is_tensor(result)) or "float" not in str(result.dtype):
+            return result
+    return dispatch(namespace, name, *args, **keywords)
+
+
+def assigned(name: str, value: Any) -> None:
+    if isinstance(value, Array):
+        value.name_as(name, here())
+    elif isinstance(value, Constant) and not value.term.name:
+        value.term = Array.defined(name, value.term, here())
+
+
+def present(value: Any) -> Any:
+    if isinstance(value, Lost):
+        bool(value)
+    return value
+
+
+def changing(target: Any) -> Any:
+    """Something that is about to have an attribute or an item set."""
+    if not isinstance(target, Symbol):
+        if ACTIVE.get().loops:
+            raise Untraceable("a loop over a size stores into something that is not an array")
+        ACTIVE.get().save(target)
+    return target
+
+
+def update(name: str, target: Any, value: Any) -> Any:
+    return RULES["inplace"](name, changing(target) if isinstance(target, list | dict | set) else target, value)
+
+
+def update_attribute(name: str, owner: Any, attribute: str, value: Any) -> None:
+    if (result := update(name, old := getattr(owner, attribute), value)) is not old:
+        setattr(changing(owner), attribute, result)
+
+
+def update_item(name: str, owner: Any, key: Any, value: Any) -> None:
+    if isinstance(owner, Array):
+        RULES["update_item"](name, owner, key, value)
+    elif (result := update(name, old := owner[key], value)) is not old:
+        changing(owner)[key] = result
+
+
+def holds(test: Callable[[], Any]) -> bool:
+    """An assertion about the data is passed over: a proof that does without it holds with it."""
+    stops = ACTIVE.get().stops
+    count = len(stops)
+    try:
+        return bool(test())
+    except Untraceable:
+        del stops[count:]
+        return True

@@ -1,0 +1,196 @@
+"""One run of a program on symbols, and the runs that together cover all sizes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add
+from typing import Any
+
+from ...terms import KINDS, Diagnostic, Dim, InputError, Shape, Term, build, dim, named, subterms
+from ...terms.shapes import broadcast
+from ...terms.term import ShapeError
+from ..proof import read_declaration
+from . import runtime
+from .arrays import Array
+from .programs import Backward, TorchFunction
+from .rules.reductions import sum_to
+from .session import ACTIVE, Misfit, Session, Split, Stop, Untraceable, raised_at
+from .symbols import Symbol
+from .values import array, kind_of
+
+MOST_CASES = 40
+DISCRETE = ("Binary", "OneHot", "Index")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A program, and what it is called with."""
+
+    program: Backward
+    inputs: Mapping[str, Any]  # in order: a declared Term, or a value to pass as it is
+    library: str = "numpy"
+    booleans: bool = False  # whether `Binary` inputs are passed as booleans, and not as floats
+    sizes: Mapping[str, Dim] = field(default_factory=dict)  # in a case: each dim as declared, in terms of the case's
+
+    @property
+    def variables(self) -> dict[str, Term]:
+        return {name: value for name, value in self.inputs.items() if isinstance(value, Term)}
+
+    @property
+    def continuous(self) -> list[str]:
+        return [name for name, value in self.variables.items() if value.params["kind"] not in DISCRETE]
+
+    def kind(self, variable: Term) -> str:
+        return {"Index": "int", "Binary": "bool" if self.booleans else "float"}.get(variable.params["kind"], "float")
+
+    def arguments(self, make: Any) -> dict[str, Any]:
+        """What to call the program with. Other values are copied, for the code may keep state in them."""
+        return {name: make(value) if isinstance(value, Term) else _copied(value) for name, value in self.inputs.items()}
+
+    def where(self, case: Mapping[str, Dim]) -> Subject:
+        """The same, with other sizes in place of some dims."""
+        inputs = dict(self.inputs)
+        for name, value in self.variables.items():
+            below = value.params["below"]
+            shape = tuple([size.substitute(case) for size in value.shape])
+            inputs[name] = value.with_args(shape=shape, below=below and below.substitute(case))
+        return replace(self, inputs=inputs, sizes={name: size.substitute(case) for name, size in self.sizes.items()})
+
+
+def _copied(value: Any) -> Any:
+    try:
+        return deepcopy(value)
+    except TypeError:  # a module or a lock, say
+        return value
+
+
+def subject_of(program: Backward, inputs: Mapping[str, Any]) -> Subject:
+    if not isinstance(inputs, Mapping):
+        raise InputError("usage", "`inputs` must map each argument's name to its declaration")
+    declared = {name: _declared(name, value) for name, value in inputs.items()}
+    variables = [value for value in declared.values() if isinstance(value, Term)]
+    if fault := next((value.fault for value in variables if value.fault), None):
+        raise InputError(fault.code, f"in the declaration of `{fault.term.name}`: {fault.message}", help=fault.help)
+    sizes = [size for value in variables for size in (*value.shape, value.params["below"]) if size]
+    subject = Subject(program, declared, sizes={name: dim(name) for size in sizes for name in size.names})
+    if name := next((name for name in program.wrt or () if name not in subject.continuous), None):
+        raise InputError("wrt", f"`{name}` is not among the inputs that are declared as real values")
+    return subject
+
+
+def _declared(name: str, value: Any) -> Any:
+    """Text is a declaration if it is a type's name, or is written like one: `Reel(n)` is a slip, `"relu"` is not."""
+    text = value.strip() if isinstance(value, str) else ""
+    return read_declaration(name, text) if text in KINDS or re.match(r"[A-Za-z]\w*\s*\(", text) else value
+
+
+@dataclass
+class Trace:
+    subject: Subject
+    session: Session
+    outputs: list[Term | None] = field(default_factory=list)  # None: it has no gradient
+    cotangents: list[Term | None] = field(default_factory=list)
+    gradients: dict[str, Term] = field(default_factory=dict)
+    stop: Diagnostic | None = None  # why the run did not reach its end
+    split: Split | None = None
+    misfit: Diagnostic | None = None  # the first operation whose shapes do not fit at every size
+    refused: bool = False  # the forward pass raised an exception of its own
+
+    def sides(self, name: str) -> tuple[Term, Term] | None:
+        """The true gradient, and the one that the code returns."""
+        if name not in self.gradients:
+            return None
+        wrt, pairs = self.subject.inputs[name], zip(self.outputs, self.cotangents)
+        pulled = [build("vjp", out, wrt, dout) if dout else build("grad", out, wrt) for out, dout in pairs if out]
+        return reduce(add, pulled), self.gradients[name]
+
+    def obstacle(self, name: str) -> Diagnostic | None:
+        """Why the gradient has no faithful term."""
+        if not (sides := self.sides(name)):
+            return self.misfit or self.stop
+        if sides[0].fault or sides[1].fault:
+            return self.misfit
+        unknowns = self.session.unknowns
+        return next((unknowns[term] for term in subterms(*sides) if term in unknowns), None)
+
+
+def trace(subject: Subject, texts: Mapping[str, str] | None = None) -> Trace:
+    """`texts` holds source to trace in place of a file's own."""
+    session = Session(dict(texts or {}), variables=subject.variables)
+    result, token = Trace(subject, session), ACTIVE.set(session)
+    try:
+        _run(subject, result)
+    except Stop:
+        pass
+    except Exception as error:
+        result.stop = Diagnostic("untraced", f"on symbols the code raises {error_text(error)}", raised_at(error))
+        result.refused = not session.in_backward and isinstance(error, AssertionError | ValueError | RuntimeError)
+    finally:
+        ACTIVE.reset(token)
+        session.restore()
+    if session.stops:
+        result.stop, result.gradients = session.stops[0].diagnostic, {}
+        result.split = session.stops[0] if isinstance(session.stops[0], Split) else None
+        result.misfit = result.stop if isinstance(session.stops[0], Misfit) else None
+    if fault := session.fault:
+        result.misfit, result.split = Diagnostic(fault.code, fault.message, fault.term.span, help=fault.help), None
+    return result
+
+
+def error_text(error: BaseException) -> str:
+    return f"`{type(error).__name__}`" + "".join(f": {line.strip()}" for line in str(error).splitlines()[:1])
+
+
+def _run(subject: Subject, result: Trace) -> None:
+    program, session = subject.program, result.session
+
+    def symbol(variable: Term) -> Array:
+        value = Array(variable, subject.library, subject.kind(variable))
+        value.label, value.requires_grad = variable.name, variable.params["kind"] not in DISCRETE
+        return value
+
+    outputs, state = program.outputs(runtime.callee, subject.arguments(symbol))
+    for out, name in zip(outputs, program.cotangent_names(len(outputs))):
+        term = array(out).term if isinstance(out, Symbol | float) and kind_of(out) == "float" else None
+        result.outputs.append(term and (term if term.name else named("out", term)))
+        result.cotangents.append(session.fresh(name, array(out).dims) if term and program.pulls_back else None)
+    if not any(result.outputs):
+        raise Untraceable("no output is a traced array of floats")
+    session.in_backward = True
+    returned = program.gradients(runtime.callee, [*subject.inputs], [c and symbol(c) for c in result.cotangents], state)
+    if session.loops:
+        raise Untraceable("a loop over a size is left early", span=session.loops[0].span)
+    for name in subject.continuous:
+        if name in returned:
+            result.gradients[name] = _gradient(returned[name], subject.inputs[name].shape, program)
+
+
+def _gradient(value: Any, shape: Shape, program: Backward) -> Term:
+    if value is None:
+        return build("zeros", shape=shape)
+    value = array(value)
+    if isinstance(program, TorchFunction) and not value.term.fault and value.dims != shape:
+        try:
+            if broadcast([shape, value.dims]) == value.dims:
+                value = sum_to(value, Array(build("ones", shape=shape)).shape)
+        except ShapeError:
+            pass
+    term: Term = value.term
+    return term
+
+
+def trace_cases(subject: Subject) -> list[Trace]:
+    """Traces that together cover all sizes, the most general first; or one that says why there are none."""
+    pending, done = [first := trace(subject)], []
+    for _ in range(MOST_CASES):
+        if (current := pending.pop(0)).split:
+            pending[:0] = [trace(current.subject.where(case)) for case in current.split.cases]
+        else:
+            done.append(current)
+        if not pending:
+            return done
+    return [first]

@@ -1,0 +1,149 @@
+"""From whatever the user's code passes around to terms, and back to arrays."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ...terms import OPS, Term, build, dim, number
+from .arrays import KINDS, Array, located
+from .constants import exact
+from .linear import stretched
+from .session import Untraceable, here
+from .sizes import Size, size_term
+from .symbols import COMPARISONS, RULES, Symbol, method_of
+
+MOST_ENTRIES = 256  # of a concrete array that becomes a term
+_KEEP_KIND = {"add", "sub", "mul", "neg", "pow", "abs", "sign", "relu", "where", "maximum", "minimum", "clip", "max"}
+_KEEP_KIND |= {"min", "sum", "cumsum", "einsum", "matmul", "concat", "stack", "pad", "tril", "triu", "diag", "outer"}
+
+
+class Masked(Symbol):
+    """`x[mask]`, whose length depends on the data. It is kept at full size, beside the mask."""
+
+    described = "a selection by a mask"
+
+    def __init__(self, full: Array, mask: Term, trailing: int) -> None:
+        self.full, self.mask, self.trailing = full, mask, trailing  # the axes after the mask's
+        self.library = full.library
+
+    def __getattr__(self, name: str) -> Any:
+        return method_of(self, name)
+
+    def beside(self, value: Any) -> Any:
+        """Another operand of an entrywise operation on this one, at full size."""
+        if isinstance(value, Masked) and same(value.mask, self.mask):
+            return value.full
+        if isinstance(value, Masked) or term_of(value).rank > self.trailing:
+            raise Untraceable("a selection by a mask meets an array that the same mask did not select")
+        return value
+
+
+class Sweep(Symbol):
+    """A sequence of symbolic length: `item` gives what stands at a position, one index for each of `counts`."""
+
+    described = "a sequence as long as a size"
+
+    def __init__(self, item: Callable[..., Any], *counts: Any, rows: Array | None = None) -> None:
+        self.item, self.counts, self.rows = item, counts, rows  # `rows`: the items, stacked, if they already are
+
+    def __getitem__(self, position: Any) -> Any:
+        return array(self)[position]
+
+    def __iter__(self) -> Any:
+        raise Untraceable("this goes through a sequence as long as a size in a way that does not generalise")
+
+
+class Appended(Symbol):
+    """Stands in a list for all that a loop over a size appended to it."""
+
+    described = "what a loop appended to a list"
+    sweep: Sweep | None = None  # known once the loop has ended
+
+
+def unlisted(value: Any) -> Any:
+    """A list that a loop over a size filled, as a `Sweep`; anything else as it is."""
+    if isinstance(value, list | tuple) and any(isinstance(item, Appended) for item in value):
+        if len(value) > 1 or value[0].sweep is None:
+            raise Untraceable("a list is filled in a way that does not generalise")
+        return value[0].sweep
+    return value
+
+
+def same(a: Term, b: Term) -> bool:
+    """Written alike."""
+    while a.op == "named" or b.op == "named":
+        a, b = (t.args[0] if t.op == "named" else t for t in (a, b))
+    alike = a.op == b.op and a.params == b.params and len(a.args) == len(b.args)
+    return a is b or (alike and all(map(same, a.args, b.args)))
+
+
+def is_tensor(value: Any) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
+
+
+def kind_of(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "bool"
+    return "int" if isinstance(value, Size | Integral) else "float" if isinstance(value, Real) else array(value).kind
+
+
+def term_of(value: Any) -> Term:
+    if isinstance(value, Size):
+        return size_term(value.dim)
+    if isinstance(value, Integral | np.bool_):
+        return number(int(value))
+    return exact(value) if isinstance(value, Real) else array(value).term  # type: ignore[arg-type]
+
+
+def array(value: Any) -> Array:
+    """The value as an array, which is itself if it is one."""
+    value = unlisted(value)
+    if isinstance(value, Array):
+        return value
+    if isinstance(value, Size | Real | np.bool_):
+        return Array(term_of(value), kind=kind_of(value))
+    if isinstance(value, Sweep):
+        return value.rows if value.rows is not None else array(RULES["builtins.list"](value))
+    if isinstance(value, list | tuple) and value:
+        return compute("stack", *value, axis=0)
+    if isinstance(value, np.ndarray | range) or is_tensor(value):
+        result = _concrete(value.detach().numpy() if is_tensor(value) else np.asarray(value))
+        result.library = "torch" if is_tensor(value) else "numpy"
+        result.frozen = not isinstance(value, range)
+        return result
+    what = value.described if isinstance(value, Symbol) else f"a `{type(value).__name__}`"
+    raise Untraceable(f"{what} is used as an array")
+
+
+def _concrete(values: np.ndarray[Any, Any]) -> Array:
+    first, shape = values.flat[0], tuple(map(dim, values.shape))
+    if (values == first).all():
+        return Array(stretched(term_of(first), shape), kind=kind_of(first))
+    if kind_of(first) == "int" and (values.ravel() == np.arange(values.size)).all():
+        return Array(build("reshape", build("arange", size=dim(values.size)), shape=shape), kind="int")
+    if values.size > MOST_ENTRIES:
+        raise Untraceable(f"a concrete array has more than {MOST_ENTRIES} entries", "declare it as an input")
+    return array(list(values))
+
+
+def compute(op: str, *operands: Any, **params: Any) -> Any:
+    """A new array: the operation of the term graph on the operands."""
+    if (masked := next((x for x in operands if isinstance(x, Masked)), None)) is not None:
+        if OPS[op].entrywise:
+            return Masked(compute(op, *map(masked.beside, operands)), masked.mask, masked.trailing)
+        raise Untraceable(f"there is no rule for `{op}` of a selection by a mask")
+    arrays = [array(x) for x in operands]
+    kind = max([x.kind for x in arrays[op == "where" :]], key=KINDS.index, default="float")
+    if op in ("sum", "cumsum") and kind == "bool":
+        kind = "int"
+    if kind == "bool" and op in ("add", "einsum", "matmul"):
+        raise Untraceable("booleans are added as booleans")
+    kind = "bool" if op in COMPARISONS else kind if op in _KEEP_KIND else "float"
+    libraries = {x.library for x in arrays}
+    library = next(name for name in ("torch", "numpy", "python") if name in libraries or name == "python")
+    return Array(located(build(op, *[x.term for x in arrays], **params), here()), library, kind)
