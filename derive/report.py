@@ -41,6 +41,19 @@ class ClaimResult:
     internal: bool = False  # the checker contradicted itself or failed: exit status 4
     diagnostic: Diagnostic | None = None
 
+    @property
+    def outcome(self) -> str:
+        """The verdict, except for a claim that was skipped because only its shapes were asked for."""
+        return "well-shaped" if self.code == "shapes-only" else self.verdict
+
+    def status(self, strict: bool = False) -> int:
+        """The exit status that this claim calls for."""
+        if self.internal:
+            return 4
+        if self.verdict in WRONG:
+            return 1
+        return 3 if self.verdict == "unproved" or (strict and self.outcome in ("loose", "skipped")) else 0
+
 
 @dataclass
 class FileResult:

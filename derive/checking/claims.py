@@ -1,66 +1,156 @@
-"""One claim, from its terms to its result: shapes first, then each step of the chain on its own."""
+"""One claim, from its terms to its result: shapes first, then each step of the chain on its own, then advice.
+
+Each stage only adds to the one before, so whatever goes wrong in it costs nothing that was already known.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from time import perf_counter
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from time import monotonic
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..budget import Deadline
-from ..notation.proof import proof_text
 from ..report import VERDICTS, WRONG, ClaimResult, FileResult
-from ..terms import Claim, Diagnostic, Problem, Term, shape_text, sides_fit
+from ..terms import Claim, Problem, shape_text
+from . import failures
+from .misfits import by_shapes, definition_faults
+from .reasons import by_decision
+from .repairs import with_advice
 from .settings import Settings
+from .steps import Spell, Step, brief, spelling
+from .watchdog import Stopped, watched
 
 if TYPE_CHECKING:
+    from ..verdicts import Decision, Judge
+
+Answer = TypeVar("Answer")
+
+
+def check_problem(problem: Problem, settings: Settings, spell: Spell | None = None) -> FileResult:
+    """`spell` prints a term in the syntax of the input, which by default is that of proof files."""
+    judge, spell = judge_for(problem, settings), spell or spelling(problem)
+    return replace(outline(problem), claims=[check_claim(problem, c, judge, settings, spell) for c in problem.claims])
+
+
+def outline(problem: Problem) -> FileResult:
+    """All of a file's results but its claims."""
+    faults = definition_faults(problem)
+    return FileResult(problem.path, [], [*problem.errors], faults, [*problem.warnings], problem.texts)
+
+
+def judge_for(problem: Problem, settings: Settings) -> Judge | None:
+    """None where nothing is to be judged, which spares the import of NumPy."""
+    if settings.shapes_only or not problem.claims:
+        return None
     from ..verdicts import Judge
 
-Spell = Callable[[Term], str]
-
-
-def check_problem(problem: Problem, settings: Settings, spell: Spell = proof_text) -> FileResult:
-    from ..verdicts import Judge
-
-    judge = Judge(seed=settings.seed)
-    faults = dict.fromkeys(value.fault for value in problem.values.values() if value.fault)
-    return FileResult(
-        problem.path,
-        [check_claim(problem, claim, judge, settings, spell) for claim in problem.claims],
-        list(problem.errors),
-        [Diagnostic(f.code, f.message, f.term.span, help=f.help) for f in faults],
-        list(problem.warnings),
-        problem.texts,
-    )
+    return Judge(seed=settings.seed)
 
 
 def check_claim(
-    problem: Problem, claim: Claim, judge: Judge, settings: Settings, spell: Spell = proof_text
+    problem: Problem, claim: Claim, judge: Judge | None, settings: Settings, spell: Spell | None = None
 ) -> ClaimResult:
-    start, deadline, first = perf_counter(), Deadline(settings.timeout), claim.sides[0]
-    result = ClaimResult(claim.name, "proved", formula=" == ".join(map(spell, claim.sides)))
+    """Without a judge, only the shapes are checked."""
+    return deque(claim_stages(problem, claim, judge, settings, spell), maxlen=1).pop()
+
+
+def claim_stages(
+    problem: Problem, claim: Claim, judge: Judge | None, settings: Settings, spell: Spell | None = None
+) -> Iterator[ClaimResult]:
+    """Before each stage, the result that stands if the process dies in it; and last, the result."""
+    start, spell = monotonic(), spell or spelling(problem)
+    steps = [Step(problem, claim, number, spell) for number in range(1, max(len(claim.sides), 2))]
+    about: dict[str, Any] = {"formula": "", "shape": None if claim.sides[0].fault else shape_text(claim.sides[0].shape)}
     if span := claim.span:
-        result.line, result.column, result.end_line, result.cell = span.line, span.column, span.end_line, span.cell
-    outcomes = []
-    if claim.shape is not None:
-        fits = not first.fault and first.shape == claim.shape
-        outcomes.append(("proved", None, None, None) if fits else ("ill-shaped", "shape", "wrong shape", None))
-    for left, right in zip(claim.sides, claim.sides[1:]):
-        if fault := left.fault or right.fault:
-            outcomes.append(("ill-shaped", fault.code, fault.message, None))
-        elif not sides_fit(left, right):
-            message = f"compares {shape_text(left.shape)} with {shape_text(right.shape)}"
-            outcomes.append(("ill-shaped", "sides", message, None))
-        else:
-            d = judge.decide(left, right, domain=None if first.fault else first, deadline=deadline)
-            outcomes.append((d.verdict, d.code, d.message, d.counterexample))
-    result.steps = [o[0] for o in outcomes]
-    result.verdict = min(result.steps, key=VERDICTS.index)
-    failed = [i for i, v in enumerate(result.steps) if v in WRONG] or [
-        i for i, v in enumerate(result.steps) if v == "unproved"
-    ]
-    if failed:
-        result.failed_step = failed[0] + 1
-        _, result.code, result.message, result.counterexample = outcomes[failed[0]]
-        result.diagnostic = Diagnostic(result.code or "", result.message or "", claim.span)
-    result.seconds = perf_counter() - start
-    return result
+        about |= {"line": span.line, "column": span.column, "end_line": span.end_line, "cell": span.cell}
+    try:
+        about["formula"] = _formula(claim, spell)
+        for results in _progress(steps, None if settings.shapes_only else judge, Deadline(settings.timeout)):
+            yield _whole(results, seconds=monotonic() - start, **about)
+    except Exception as error:
+        yield _whole([failures.of_exception(error).of_step(step) for step in steps], **about)
+
+
+def _progress(steps: list[Step], judge: Judge | None, deadline: Deadline) -> Iterator[list[ClaimResult]]:
+    """The results of the steps, as they grow."""
+    by_shape = [by_shapes(step) for step in steps]
+    if judge is None:
+        unjudged = ClaimResult(steps[0].claim.name, "skipped", code="shapes-only", message="only shapes were checked")
+        yield [result or unjudged for result in by_shape]
+        return
+    results = [result or failures.PENDING.of_step(step) for step, result in zip(steps, by_shape)]
+    decisions: list[Decision | None] = [None] * len(steps)
+    domain = steps[0].claim.sides[0]
+    for index, step in enumerate(steps):
+        if not by_shape[index]:
+            yield results
+            try:
+                decide = partial(judge.decide, *step.sides, None if domain.fault else domain, deadline)
+                decisions[index] = decision = _within(deadline, judge, decide)
+                results[index] = by_decision(step, decision)
+            except failures.CAUGHT as error:
+                results[index] = failures.of_exception(error).of_step(step)
+    yield results
+    if (number := _failed_step(results)) and results[number - 1].verdict in WRONG and steps[0].claim.shape is None:
+        results[number - 1] = _advised(results[number - 1], steps[number - 1], decisions[number - 1], judge, deadline)
+        yield results
+
+
+def _advised(
+    result: ClaimResult, step: Step, decision: Decision | None, judge: Judge, deadline: Deadline
+) -> ClaimResult:
+    from ..advice import advise
+
+    try:
+        search = partial(advise, step.problem, step.claim, step.number, decision, judge, deadline, step.spell)
+        return with_advice(result, step, _within(deadline, judge, search))
+    except failures.CAUGHT as error:
+        return _noted(result, f"the search for a fix was given up: {failures.of_exception(error).reason}")
+
+
+def _within(deadline: Deadline, judge: Judge, work: Callable[[], Answer]) -> Answer:
+    deadline.check()
+    try:
+        return watched(work, deadline.end - monotonic())
+    except Stopped:
+        vars(judge).update(vars(type(judge)(judge.seed)))  # what it remembers may be half built, or fill the memory
+        raise
+
+
+def _failed_step(results: list[ClaimResult]) -> int | None:
+    wrong = [number for number, result in enumerate(results, 1) if result.verdict in WRONG]
+    unproved = [number for number, result in enumerate(results, 1) if result.verdict == "unproved"]
+    return next(iter(wrong + unproved), None)
+
+
+def _whole(results: list[ClaimResult], **about: Any) -> ClaimResult:
+    """A chain has its worst step's verdict, and tells the story of the step that failed."""
+    worst, failed = min(results, key=lambda result: VERDICTS.index(result.verdict)), _failed_step(results)
+    told = results[failed - 1] if failed else worst
+    for result in results:
+        if result.internal and result is not told and result.diagnostic:
+            told = _noted(told, result.diagnostic.message)
+            break
+    return replace(
+        told,
+        verdict=worst.verdict,
+        steps=[result.verdict for result in results],
+        failed_step=failed,
+        conditions=list(dict.fromkeys(condition for result in results for condition in result.conditions)),
+        error=max([result.error for result in results if result.error is not None], default=None),
+        internal=any(result.internal for result in results),
+        **about,
+    )
+
+
+def _noted(result: ClaimResult, note: str) -> ClaimResult:
+    assert result.diagnostic
+    return replace(result, diagnostic=result.diagnostic._replace(notes=(*result.diagnostic.notes, note)))
+
+
+def _formula(claim: Claim, spell: Spell) -> str:
+    sides = " == ".join(brief(side, spell, 500) or "..." for side in claim.sides)
+    return sides if claim.shape is None else f"shape({sides}) == {shape_text(claim.shape)}"

@@ -51,22 +51,25 @@ def complain(diagnostic: Diagnostic, source: Problem | FileResult | None = None,
     Terminal(sys.stderr).diagnostic(level, diagnostic, source)
 
 
+def require_not_input(path: str | None, inputs: Iterable[str | Path]) -> None:
+    """By any name: a link to an input is that input."""
+    if path and os.path.isfile(path) and any(os.path.exists(i) and os.path.samefile(path, i) for i in inputs):
+        raise InputError("output", f"{path} is an input, and is left as it is", help="give `-o` another name")
+
+
 def write_output(path: str | None, content: str | bytes, inputs: Iterable[str | Path]) -> None:
-    """Writes all of `content` or none of it, and never over an input. No path means standard output."""
+    """Writes all of `content` or none of it, and never over an input. No path, or `-`, means standard output."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    if path in (None, "-"):
+    if path is None or path == "-":
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         return
-    assert path is not None
+    require_not_input(path, inputs)
     try:
-        target = Path(path)
-        if target.exists() and any(os.path.exists(source) and target.samefile(source) for source in inputs):
-            raise InputError("output", f"{path} is an input, and is left as it is", help="give `-o` another name")
-        if target.exists() and not target.is_file():  # a device or a pipe, which must not be replaced
-            target.write_bytes(data)
+        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe, which must not be replaced
+            Path(path).write_bytes(data)
         else:
-            _replace(Path(os.path.realpath(target)), data)
+            _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise InputError("output", f"cannot write {path}: {error.strerror}") from None
 

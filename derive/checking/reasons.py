@@ -1,0 +1,90 @@
+"""The judge's decision on a step, in words: its conditions, its counterexample, or what remained unproved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..report import ClaimResult, Counterexample
+from ..terms import Diagnostic
+from . import failures
+from .steps import Spell, Step, brief, label
+
+if TYPE_CHECKING:
+    from ..prover import Condition
+    from ..verdicts import Decision
+
+_RELATIONS = {
+    "positive": "{} > 0",
+    "nonnegative": "{} >= 0",
+    "nonzero": "{} != 0",
+    "invertible": "{} is invertible",
+    "definite": "{} is positive definite",
+    "no-kink": "{} != 0 (a kink)",
+    "no-tie": "{} has no tie",
+}
+_MOST_VALUES, _LONGEST_NOTE = 12, 400
+
+
+def by_decision(step: Step, decision: Decision) -> ClaimResult:
+    code, message = decision.code or decision.verdict, decision.message or decision.verdict
+    if decision.verdict == "refuted":
+        result = step.failed("refuted", _refutation(step, code, message, decision.counterexample))
+    elif decision.verdict == "unproved":
+        culprit = decision.no_proof and decision.no_proof.term
+        span = culprit.span if culprit and not culprit.name else None
+        labels = label(span, primary=True) or sum((label(place, primary=True) for place in step.places), ())
+        help = failures.TIMEOUT.help if code == failures.TIMEOUT.code else None
+        result = step.failed("unproved", Diagnostic(code, message, span, labels, help, (), tuple(_doubts(decision))))
+    else:
+        result = ClaimResult(step.claim.name, decision.verdict, code=decision.code, message=decision.message)
+    return replace(
+        result,
+        conditions=[_condition(condition, step.spell) for condition in decision.conditions],
+        counterexample=decision.counterexample,
+        error=None if decision.verdict == "refuted" else decision.error,
+        internal=decision.internal,
+    )
+
+
+def _condition(condition: Condition, spell: Spell) -> str:
+    span = condition.term.span
+    text = brief(condition.term, spell, 40) or "a long expression" + (f" on line {span.line}" if span else "")
+    return _RELATIONS[condition.relation].format(text)
+
+
+def _refutation(step: Step, code: str, message: str, example: Counterexample | None) -> Diagnostic:
+    left, right = step.places
+    if example is None:
+        return Diagnostic(code, message, right, label(right, primary=True))
+    labels = label(right, f"is {example.rhs}", primary=True) + label(left, f"is {example.lhs}")
+    sizes = ", ".join(f"{name} = {size}" for name, size in example.dims.items())
+    entry = f" at entry {example.index}" * bool(example.index)
+    lines = [f"a counterexample{f' with {sizes}' * bool(sizes)}: left {example.lhs}, right {example.rhs}{entry}"]
+    values = [f"{name} = {_clipped(_array(value))}" for name, value in example.values.items()]
+    values[_MOST_VALUES:] = [f"and {len(values) - _MOST_VALUES} more, in `--format json`"] * (
+        len(values) > _MOST_VALUES
+    )
+    lines += [", ".join(values)] * bool(values) if sum(map(len, values)) < 70 else values
+    lines += [f"{name}(x) = {formula}" for name, formula in example.functions.items()]
+    return Diagnostic(code, message, right, labels, notes=("\n".join(lines),))
+
+
+def _doubts(decision: Decision) -> Iterator[str]:
+    if decision.no_proof and decision.no_proof.remainder:
+        from ..notation.formula_text import formula_text
+
+        letters = decision.no_proof.letters
+        subject = "(left - right)" if letters else "left - right"
+        yield _clipped(f"after cancelling, {formula_text(decision.no_proof.remainder, letters, subject)}")
+    if decision.error is not None:
+        yield f"the numbers agree at every point tried, with a relative error of at most {decision.error:.1g}"
+
+
+def _array(value: Any) -> str:
+    return f"[{', '.join(map(_array, value))}]" if isinstance(value, list) else str(value)
+
+
+def _clipped(text: str) -> str:
+    return text if len(text) <= _LONGEST_NOTE else f"{text[:_LONGEST_NOTE]} ..."

@@ -1,0 +1,66 @@
+"""The adviser's answer, added to a wrong step's result: the slip in words, and the proved fix as edits."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ..notation.proof import proof_text
+from ..report import ClaimResult
+from ..terms import Edit, Span, Term, subterms
+from .steps import Step, label
+
+if TYPE_CHECKING:
+    from ..advice import Advice, Change
+
+
+def with_advice(result: ClaimResult, step: Step, advice: Advice) -> ClaimResult:
+    assert result.diagnostic
+    diagnostic, message = result.diagnostic, result.message
+    fix = step.spell(advice.fix) if advice.fix else None
+    edits = tuple(edit for change in advice.changes if (edit := _edit(step, change)))
+    notes = (*advice.near_misses, *advice.notes, *diagnostic.notes)
+    if advice.slip and result.verdict == "refuted":
+        message = advice.slip
+        diagnostic = diagnostic._replace(message=f"{step.title}: {message}")
+    elif advice.slip and not advice.help:
+        notes = (advice.slip, *notes)
+    if result.verdict == "refuted":  # a slip outside the claim is pointed at as well
+        for change in [change for change in advice.changes if change.definition]:
+            diagnostic = diagnostic._replace(labels=diagnostic.labels + label(_place(step, change), "the slip is here"))
+    help = diagnostic.help
+    if advice.changes or fix:
+        what = advice.help or "write this instead"
+        if len(edits) < len(advice.changes) or not edits:  # not all of it can be shown in place
+            edits = ()
+            what = advice.help if advice.help and not fix else f"{advice.help or 'write this instead'}: `{fix}`"
+        help = f"{what}; the {'step' if len(step.claim.sides) > 2 else 'claim'} is then proved for all sizes"
+    diagnostic = diagnostic._replace(help=help, edits=edits, notes=notes)
+    return replace(result, message=message, fix=fix, diagnostic=diagnostic)
+
+
+def _place(step: Step, change: Change) -> Span | None:
+    if change.span:
+        return change.span
+    if change.definition and change.old is change.definition.args[0]:
+        return change.definition.place_of(0)
+    wholes = dict(zip(step.sides, step.places))
+    return wholes.get(change.old) or (None if change.old.name else change.old.span)
+
+
+def _edit(step: Step, change: Change) -> Edit | None:
+    if (span := _place(step, change)) is None:
+        return None
+    text = step.spell(change.new)
+    for parent in subterms(*(change.definition.args if change.definition else step.sides), into_names=False):
+        for index, operand in enumerate(() if parent.name else parent.args):
+            if operand is change.old and parent.place_of(index) == span:
+                bare = _punctuation(parent, index, change.new) <= _punctuation(parent, index, change.old)
+                return Edit(span, text if bare else f"({text})")
+    return Edit(span, text)
+
+
+def _punctuation(parent: Term, index: int, operand: Term) -> int:
+    """How much is written around `operand` in that place. Only brackets can make it differ between operands."""
+    operands = (*parent.args[:index], operand, *parent.args[index + 1 :])
+    return len(proof_text(parent.with_args(*operands))) - len(proof_text(operand))
