@@ -55,7 +55,8 @@ class ZeroTest:
             return False
         if (cleared := self._without_denominators(poly)) != poly and self.vanishes(cleared, case, taken, leaps - 1):
             return True
-        if any(self.vanishes(other, case, taken, leaps - 1) for other in islice(self._without_inverse(poly, taken), 2)):
+        # A product with a matrix mixes all the entries, so it must vanish in every case.
+        if any(self.vanishes(other, leaps=leaps - 1) for other in islice(self._without_inverse(poly, taken), 2)):
             return True
         return leaps > 2 and any(self.vanishes(other, case, taken, leaps - 1) for other in self._summands(poly, taken))
 
