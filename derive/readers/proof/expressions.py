@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache, partial
 from typing import Any
 
-from ...terms import KINDS, Dim, Function, InputError, Macro, Op, Slice, Take, Term, as_term, build, number
+from ...terms import KINDS, Dim, Function, InputError, Op, Slice, Take, Term, as_term, build, number
+from ...terms.ops.leaves import builtin_macro
 from . import habits, limits
 from .arguments import CONSTANTS, bound, builtin, builtin_names, matched
 from .parameters import Parameters, chain, measured
@@ -14,11 +14,6 @@ from .scope import Def
 
 _OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow", ast.MatMult: "matmul"}
 _COMPARISONS = {ast.Gt: "gt", ast.GtE: "ge", ast.Lt: "lt", ast.LtE: "le", ast.Eq: "eq", ast.NotEq: "ne"}
-
-
-@cache
-def _as_macro(name: str) -> Macro:
-    return Macro(name, 1, partial(build, name))
 
 
 class Expressions(Parameters):
@@ -169,7 +164,7 @@ class Expressions(Parameters):
         operands = list(matched(self.line, node, function.name, given, "x", ()).values())
         if isinstance(function, Function):
             return self._built("apply", node, operands, {"function": function, "order": order})
-        return self._built("call", node, operands, {"macro": _as_macro(function.name), "order": order})
+        return self._built("call", node, operands, {"macro": builtin_macro(function.name), "order": order})
 
     def _function(self, call: ast.Call, callee: ast.expr) -> tuple[Op | Function | Def, list[ast.expr]]:
         """What is called, and on what. A value is never called, so one named `mean` does not hide `mean(x)`."""

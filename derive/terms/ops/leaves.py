@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache, partial
 
 from ..dims import Dim, Shape, dim
 from ..shapes import normalised_axis, require_sizes, require_square, same_shape
@@ -80,6 +81,12 @@ class Macro:
     name: str
     arity: int
     expand: Callable[..., Term]
+    builtin: bool = False
+
+
+@cache
+def builtin_macro(name: str) -> Macro:
+    return Macro(name, 1, partial(build, name), builtin=True)
 
 
 def _is_entrywise(value: Term, point: Term, outside: tuple[Term, ...]) -> bool:

@@ -1,0 +1,99 @@
+"""Claims and gradients as SymPy matrix expressions. `proofs/backprop.py` shows it at work."""
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from sympy import Expr
+
+from .readers.symbolic import read_statements, to_sympy
+from .readers.symbolic.objects import expression
+from .readers.symbolic.reading import Reader
+from .readers.symbolic.vocabulary import (
+    Binary,
+    OneHot,
+    PosDef,
+    Positive,
+    Real,
+    Simplex,
+    Statement,
+    Symmetric,
+    Unit,
+    broadcast,
+    claim,
+    claim_shape,
+    define,
+    dims,
+    entrywise,
+    function,
+    grad,
+    hessian,
+    jacobian,
+    largest,
+    log_softmax,
+    logsumexp,
+    mean,
+    norm,
+    relu,
+    sigmoid,
+    smallest,
+    softmax,
+    softplus,
+    stop_gradient,
+    total,
+    var,
+    vjp,
+)  # fmt: skip
+from .terms import DERIVATIVES, InputError, Problem, Term, subterms
+
+if TYPE_CHECKING:
+    from .api import Report
+
+__all__ = [
+    "Binary", "OneHot", "PosDef", "Positive", "Real", "Simplex", "Symmetric", "Unit", "broadcast", "check", "claim",
+    "claim_shape", "define", "dims", "entrywise", "function", "grad", "gradient", "hessian", "jacobian", "largest",
+    "log_softmax", "logsumexp", "mean", "norm", "relu", "sigmoid", "smallest", "softmax", "softplus", "stop_gradient",
+    "total", "unfold", "var", "vjp",
+]  # fmt: skip
+
+
+def check(*claims: Statement, seed: int = 0, timeout: float = 10) -> "Report":
+    """Judges what `claim` and `claim_shape` returned."""
+    from .api import Report
+    from .checking import Settings, check_problem
+
+    problem = read_statements(Problem(claims[0].place.path if claims else "<sympy>"), claims, _callers_variables())
+    settings = Settings(seed, timeout)
+    return Report([check_problem(problem, settings)], settings)
+
+
+def gradient(of: Expr, wrt: Expr, *, seed: int = 0, timeout: float = 10) -> Expr:
+    """The gradient as a proved formula in your own symbols. Raises InputError if none is found."""
+    from .advice import gradients
+    from .budget import Deadline
+    from .verdicts import Judge
+
+    reader = Reader(Problem("<sympy>"), _callers_variables())
+    value, variable = reader.read(expression(of), expression(wrt))
+    [found] = gradients(reader.problem, value, [variable], Judge(seed=seed), Deadline(timeout))
+    return to_sympy(found.term, reader.names)
+
+
+def unfold(value: Expr) -> Expr:
+    """The same value in the inputs alone, with `total`, `softmax` and the like spelt out in SymPy's own operations."""
+    reader = Reader(Problem("<sympy>"), {})
+    [root] = reader.read(expression(value))
+    opened: dict[Term, Term] = {}
+    for term in subterms(root):
+        if term.op in DERIVATIVES:
+            raise InputError("unsupported", f"`{term.op}` cannot be unfolded", help="find it with `gradient` first")
+        args = [opened[arg] for arg in term.args]
+        opened[term] = args[0] if term.op in ("named", "stop_gradient") else term.with_args(*args)
+        if term.op in ("softmax", "log_softmax") and not term.fault:
+            opened[term] = opened[term].expansion or term
+    return to_sympy(opened[root], reader.names)
+
+
+def _callers_variables() -> Mapping[str, object]:
+    frame = sys._getframe(2)
+    return {**frame.f_globals, **frame.f_locals}
