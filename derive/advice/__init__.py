@@ -2,5 +2,6 @@
 
 from .diagnosis import advise
 from .records import Advice, Change, Gradient
+from .textbook import gradients, simplified
 
-__all__ = ["Advice", "Change", "Gradient", "advise"]
+__all__ = ["Advice", "Change", "Gradient", "advise", "gradients", "simplified"]

@@ -1,0 +1,100 @@
+"""One wrong step, with the two tests that every proposal must pass: the numbers first, and then the judge."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..budget import Deadline
+from ..numeric import TooLarge
+from ..numeric.arithmetic import Array
+from ..terms import Claim, Dim, Problem, Term, sides_fit, subterms
+from .fingerprints import Fingerprints
+from .networks import TooManyTerms
+from .workbench import Workbench, forward_parts, usable_names
+
+if TYPE_CHECKING:
+    from ..verdicts import Judge
+
+HEARINGS = 24  # the most proposals that go before the judge
+
+
+class Case:
+    def __init__(self, problem: Problem, claim: Claim, step: int, judge: Judge, deadline: Deadline) -> None:
+        self.problem, self.claim, self.judge, self.deadline = problem, claim, judge, deadline
+        self.left, self.right = claim.sides[step - 1 : step + 1]
+        self.domain = self.left if claim.sides[0].fault else claim.sides[0]
+        self.forward = dict.fromkeys(subterms(self.left, self.domain))  # what no repair may change
+        self.hearings = 0
+
+    @cached_property
+    def names(self) -> list[Term]:
+        """What the claim could have used: the names of its own sides first, then the others defined before it."""
+        at = self.claim.span
+
+        def is_earlier(value: Term) -> bool:
+            return not (at and value.span and value.span[4:] == at[4:] and value.span.line > at.line)
+
+        own = [term for term in subterms(self.left, self.right) if term.name][::-1]
+        others = [value for value in self.problem.values.values() if is_earlier(value)][::-1]
+        return [name for name in dict.fromkeys(own + others) if not name.fault]
+
+    @cached_property
+    def dims(self) -> list[Dim]:
+        variables = [term for term in subterms(self.left, self.right) if term.op == "variable"]
+        return list(dict.fromkeys(size for term in variables for size in term.shape if size.names))
+
+    @cached_property
+    def prints(self) -> Fingerprints:
+        return Fingerprints(forward_parts(self.domain) + forward_parts(self.left), self.judge.seed)
+
+    @cached_property
+    def bench(self) -> Workbench:
+        return self.workbench(self.prints)
+
+    def workbench(self, prints: Fingerprints | None) -> Workbench:
+        written = [t for t in subterms(self.right, into_names=False) if t.name and not t.fault]
+        names = usable_names(list(subterms(self.left, self.right))) + written
+        return Workbench([self.left], names, prints, self.deadline)
+
+    @cached_property
+    def derived(self) -> Term | None:
+        """The left side with its derivatives carried out, if that can be written and the numbers bear it out."""
+        try:
+            term = self.bench.written_out(self.left)
+        except TooManyTerms:
+            return None
+        return term if self.agree(self.left, term, 1e-3) else None
+
+    @property
+    def target(self) -> Term:
+        return self.derived or self.left
+
+    def value(self, term: Term, point: int = 0) -> Array:
+        try:
+            return self.prints.samplers[point].value(term)
+        except TooLarge:
+            return np.array(np.nan)
+
+    def agree(self, a: Term, b: Term, tolerance: float = 1e-6) -> bool:
+        """Whether `b` is close to `a` at every point at which `a` has a value."""
+        if a.fault or b.fault or not sides_fit(a, b):
+            return False
+        for point in range(3):
+            self.deadline.check()
+            wanted = self.value(a, point)
+            if np.isfinite(size := np.abs(wanted).max(initial=0)):
+                if not np.abs(wanted - self.value(b, point)).max(initial=0) <= tolerance * (size or 1e-3):
+                    return False
+        return True
+
+    def holds(self, left: Term, right: Term, domain: Term | None = None) -> bool:
+        if self.hearings == HEARINGS or left.fault or right.fault or not sides_fit(left, right):
+            return False
+        self.hearings += 1
+        return self.judge.decide(left, right, domain, self.deadline, brief=True).verdict in ("proved", "approximate")
+
+    def accepts(self, right: Term) -> bool:
+        return self.agree(self.target, right) and self.holds(self.left, right, self.domain)

@@ -1,0 +1,249 @@
+"""The slips that people make, each as the edit that undoes it. An edit looks at one term, which may be ill-shaped."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from ..terms import DERIVATIVES, ONE, OPS, ZERO, Dim, Slice, Term, as_term, build, number, shape_text
+from ..terms.ops.entrywise import SYMBOLS
+from .rules import turned
+
+_SIGNS = {**SYMBOLS, "matmul": "@"}
+_CONFUSED = {
+    **{"add": ["sub"], "sub": ["add"], "mul": ["matmul", "div", "outer", "add"], "div": ["mul"]},
+    **{"matmul": ["mul", "outer"], "outer": ["mul", "matmul"], "sum": ["mean"], "mean": ["sum"]},
+    **{"gt": ["lt", "ge"], "lt": ["gt", "le"], "ge": ["le", "gt"], "le": ["ge", "lt"]},
+    **{"tril": ["triu"], "triu": ["tril"], "max": ["min"], "min": ["max"], "sin": ["cos"], "cos": ["sin"]},
+    **{"maximum": ["minimum"], "minimum": ["maximum"], "abs": ["sign"], "sign": ["abs"], "exp": ["log"]},
+    **{"sigmoid": ["tanh"], "tanh": ["sigmoid"], "softmax": ["log_softmax"], "log_softmax": ["softmax"]},
+    **{"ones": ["zeros"], "det": ["logdet"], "logdet": ["det"], "trace": ["sum"]},
+}
+
+
+class Edit(NamedTuple):
+    """`slip` and `help` are templates: `{old}` and `{new}` stand for the terms, and `{0}`... for `quoted`."""
+
+    new: Term
+    size: float
+    slip: str
+    help: str = "write `{new}`"
+    quoted: tuple[Term, ...] = ()
+
+
+class Vocabulary(NamedTuple):
+    """What an edit may bring in."""
+
+    names: Sequence[Term]
+    dims: Sequence[Dim]
+    any_shape: bool  # the formula is ill-shaped, so a name of another shape may be the one that was meant
+
+
+def edits(term: Term, parent: Term | None, words: Vocabulary) -> Iterator[Edit]:
+    if not term.fault:
+        yield from _wrappings(term, parent)
+        yield from _other_values(term, parent, words)
+    if not term.name and term.op not in DERIVATIVES:
+        yield from _operators(term)
+        yield from _orders(term)
+        yield from _removals(term)
+        yield from _parameters(term, words.dims)
+
+
+def transposed(term: Term) -> Term:
+    """The transpose, as it would be written from the start."""
+    if term.op in ("T", "mT"):
+        return term.args[0]
+    if term.op == "outer" or (term.op == "matmul" and any(arg.op in ("T", "mT") for arg in term.args)):
+        return term.with_args(*[transposed(a) if a.rank > 1 and term.op == "matmul" else a for a in term.args[::-1]])
+    return turned(term)
+
+
+def _wrappings(term: Term, parent: Term | None) -> Iterator[Edit]:
+    within = parent.op if parent else None
+    if term.rank > 1 and term.op not in ("T", "mT") and within not in ("T", "mT"):
+        yield Edit(transposed(term), 1.1 - 0.1 * bool(term.name), "`{old}` is missing a transpose", "transpose `{old}`")
+    if within not in ("add", "sub", "mul", "div", "neg", "matmul", "T") and term.op != "neg":
+        yield Edit(-term, 1.3, "the sign of `{old}` is wrong")
+    if term.op == "number" or within in ("index", "T"):
+        return
+    if term.shape:
+        for along in _alongs(term.rank):
+            for op in "sum", "mean":
+                slip = f"`{{old}}` has to be {'summed' if op == 'sum' else 'averaged'}" + _over(along["axis"], term)
+                yield Edit(build(op, term, **along), 2.2 + 0.1 * (op == "mean"), slip)
+        for axis in range(term.rank):
+            yield Edit(build("flip", term, axis=axis), 2.6, f"`{{old}}` has to be reversed along axis {axis}")
+    if term.rank in (1, 2):
+        key = (Slice(), None) if term.rank == 1 else (..., None)
+        yield Edit(build("index", term, key=key), 1.6, "`{old}` broadcasts along the wrong axis")
+        yield Edit(build("diag", term), 2.0, "`{old}` is missing its `diag`")
+    if term.rank == 2 and term.shape[0] is term.shape[1]:
+        yield Edit(build("inv", term), 2.0, "`{old}` has to be inverted")
+        yield Edit(build("trace", term), 2.4, "`{old}` is missing its `trace`")
+        yield Edit(term + term.T, 2.8, "`{old}` is not symmetric, so its transpose counts too")
+    if within != "pow":
+        yield Edit(term**2, 2.0, "`{old}` has to be squared")
+        yield Edit(build("sqrt", term), 2.5, "`{old}` is missing its square root")
+    yield Edit(1 - term, 2.5, "`{old}` stands where its complement belongs")
+    if parent and within in ("add", "sub") and not term.shape and parent.rank == 2:
+        slip = "`{old}` is added to every entry, but belongs on the diagonal alone"
+        yield Edit(term * build("eye", size=parent.shape[0]), 1.8, slip)
+
+
+def _other_values(term: Term, parent: Term | None, words: Vocabulary) -> Iterator[Edit]:
+    slip, help = "`{old}` stands where `{new}` belongs", "write `{new}` for `{old}`"
+    if term.op == "size" or (term.op == "number" and term.params["value"] > 2):
+        yield from (Edit(as_term(size), 1.5, slip, help) for size in words.dims)
+    if term.op == "number":
+        value = term.params["value"]
+        for other in dict.fromkeys([value + 1, value - 1, value * 2, value / 2, value + 2, value - 2]):
+            exponent = parent and parent.op == "pow" and parent.args[1] is term
+            if other > 0 and (other != 1 or not parent or parent.op not in ("mul", "div", "pow")):
+                text = str(float(other)) if 10**6 % other.denominator == 0 < other.denominator - 1 else None
+                yield Edit(number(other, text), 1.7, "the exponent is `{new}`, not `{old}`" if exponent else slip, help)
+    elif parent:
+        leaf = bool(term.name or not term.args)
+        for name in words.names:
+            if name is not term and (name.shape == term.shape or (words.any_shape and leaf)):
+                yield Edit(name, 1.9 if leaf else 2.9, slip, help)
+    if term.op == "apply":
+        for order in {0: [1], 1: [0, 2]}.get(term.params["order"], [1]):
+            yield Edit(term.with_args(*term.args, order=order), 1.5, slip, help)
+    elif (slope := OPS[term.op].slope) and term.op not in ("exp", "sign"):
+        yield Edit(slope(term.args[0], term), 2.4, "`{old}` is the function, where its slope is needed")
+
+
+def _operators(term: Term) -> Iterator[Edit]:
+    for op in _CONFUSED.get(term.op, ()):
+        args = [a.args[0] if a.op == "T" and op == "outer" else a for a in term.args]
+        old, new = (_SIGNS.get(name, name) for name in (term.op, op))
+        slip, help = f"`{old}` stands where `{new}` belongs", f"write `{new}` for `{old}`"
+        if term.op in ("add", "sub"):
+            yield Edit(build(op, *args), 1.2, "`{0}` has the wrong sign", help, (args[1],))
+        elif args[1:] and args != list(term.args) and term.args[1].rank == 1:
+            yield Edit(build(op, *args), 1.4, "`.T` does nothing to a vector, so this is not an outer product")
+        else:
+            params = {key: value for key, value in term.params.items() if key in OPS[op].params}
+            yield Edit(build(op, *args, **params), 1.4, slip, help)
+    if term.op == "div" and term.args[0].op == "number":
+        yield Edit(build("inv", term.args[1]), 1.8, "`{old}` is the reciprocal of each entry, not the inverse")
+    if term.op in _SIGNS:
+        slip = "the brackets are in the wrong place"
+        left, right = term.args
+        if left.op in _SIGNS:
+            yield Edit(left.with_args(left.args[0], term.with_args(left.args[1], right)), 2.1, slip)
+        if right.op in _SIGNS:
+            yield Edit(right.with_args(term.with_args(left, right.args[0]), right.args[1]), 2.1, slip)
+    if term.op in ("add", "sub") and term.args[0].op != "neg":
+        yield Edit(term.with_args(-term.args[0], term.args[1]), 1.35, "`{0}` has the wrong sign", quoted=term.args[:1])
+
+
+def _orders(term: Term) -> Iterator[Edit]:
+    if term.op in ("sub", "div", "outer", "kron", "solve"):
+        what = {"sub": "the difference", "div": "the fraction"}.get(term.op, f"`{term.op}`")
+        yield Edit(term.with_args(*term.args[::-1]), 1.05, f"{what} is the wrong way round")
+    elif term.op == "matmul":
+        chain = list(term.args)
+        while chain[0].op == "matmul" and len(chain) < 5:
+            chain[:1] = chain[0].args
+        slip = "the factors are in the wrong order"
+        yield Edit(term.with_args(*term.args[::-1]), 1.3, slip)
+        for order in _exchanges(chain) if chain[2:] else ():
+            yield Edit(reduce(Term.__matmul__, order), 1.6, slip)
+        left, right = term.args
+        if not (left.fault or right.fault) and min(left.rank, right.rank) > 1:
+            for pair in (transposed(right), left), (right, transposed(left)):
+                yield Edit(term.with_args(*pair), 2.1, f"{slip}, and a transpose is wrong")
+    elif term.op in ("concat", "stack", "where"):
+        for order in _exchanges(list(term.args)) if len(term.args) < 7 else ():
+            yield Edit(term.with_args(*order), 1.6, f"the parts of `{term.op}` are in the wrong order")
+
+
+def _exchanges(items: list[Term]) -> Iterator[list[Term]]:
+    for i, j in combinations(range(len(items)), 2):
+        yield [items[j] if n == i else items[i] if n == j else item for n, item in enumerate(items)]
+    yield items[::-1]
+
+
+def _removals(term: Term) -> Iterator[Edit]:
+    if term.op in ("T", "mT"):
+        yield Edit(term.args[0], 1.0, "`{new}` should not be transposed", "drop the transpose")
+    elif term.op == "neg":
+        yield Edit(term.args[0], 1.0, "the sign of `{old}` is wrong", "drop the minus sign")
+    elif term.op in ("add", "sub", "mul", "div", "matmul"):
+        what = "term" if term.op in ("add", "sub") else "divisor" if term.op == "div" else "factor"
+        for kept, dropped in (term.args, term.args[::-1])[: 1 + (term.op not in ("sub", "div"))]:
+            size = 1.5 if dropped.name or not dropped.args else 2.3
+            yield Edit(kept, size, f"the {what} `{{0}}` does not belong", "drop `{0}`", (dropped,))
+    elif term.args and (len(term.args) == 1 or term.op in ("pow", "call")):
+        yield Edit(term.args[0], 1.8, "`{old}` should be plain `{new}`")
+
+
+def _alongs(rank: int) -> Iterator[dict[str, object]]:
+    groups = [axes for n in range(1, rank) for axes in combinations(range(rank), n)] if rank < 5 else []
+    yield {"axis": None, "keepdims": False}
+    yield from ({"axis": a if a[1:] else a[0], "keepdims": keep} for a in groups for keep in (False, True))
+
+
+def _over(axis: object, x: Term) -> str:
+    if isinstance(axis, int):
+        return f" over axis {axis}, of length {x.shape[axis]}"
+    return f" over axes {axis}" if axis else " over every axis"
+
+
+def _parameters(term: Term, dims: Sequence[Dim]) -> Iterator[Edit]:
+    params, op = term.params, term.op
+    x = term.args[0] if term.args else term
+    if "keepdims" in params:
+        keep = params["keepdims"]
+        slip = "`keepdims=True` leaves an axis too many" if keep else f"`{op}` drops an axis that has to stay"
+        help = "drop `keepdims=True`" if keep else "add `keepdims=True`"
+        yield Edit(term.with_args(x, keepdims=not keep), 1.0, slip, help)
+        for along in _alongs(x.rank):
+            slip = f"`{op}` has to run" + _over(along["axis"], x)
+            yield Edit(term.with_args(x, **along), 1.2 if along["keepdims"] == keep else 1.7, slip)
+    elif "axis" in params and op != "slice":
+        for axis in range(x.rank + (op == "stack")):
+            yield Edit(
+                term.with_args(*term.args, axis=axis),
+                1.2,
+                f"`{op}` has to run along axis {axis}",
+                f"write `axis={axis}`",
+            )
+    if op == "transpose" and x.rank < 5:
+        for axes in permutations(range(x.rank)):
+            yield Edit(term.with_args(x, axes=axes), 1.4, "the axes are in the wrong order")
+    if op == "einsum":
+        spec: str = params["spec"]
+        for i, j in combinations(range(len(spec)), 2):
+            if spec[i : j + 1].isalpha():
+                other = f"{spec[:i]}{spec[j]}{spec[i + 1 : j]}{spec[i]}{spec[j + 1 :]}"
+                yield Edit(
+                    term.with_args(*term.args, spec=other), 1.5, "two subscripts are exchanged", f'write `"{other}"`'
+                )
+    if len(shape := params.get("shape", ())) in (2, 3, 4):
+        for order in dict.fromkeys(permutations(shape)):
+            yield Edit(term.with_args(*term.args, shape=order), 1.6, f"the shape has to be {shape_text(order)}")
+    for name in ("size", "stride", "k", "widths", "key"):
+        for value in _neighbours(params[name], dims) if name in params else ():
+            what = {"key": "the index", "widths": "the padding", "k": "the diagonal"}.get(name, f"the {name}")
+            yield Edit(term.with_args(*term.args, **{name: value}), 1.7, f"{what} of `{{old}}` is wrong")
+
+
+def _neighbours(value: object, dims: Sequence[Dim]) -> Iterator[object]:
+    """The parameter with one size in it changed, or with one pair of them the other way round."""
+    if isinstance(value, Dim):
+        yield from (
+            other for other in dict.fromkeys([value + ONE, value - ONE, ZERO, 2 * ONE, *dims]) if other is not value
+        )
+    elif isinstance(value, Slice):
+        for end in value[:2]:
+            for size in [end, *_neighbours(end, dims)] if isinstance(end, Dim) else ():
+                yield from (Slice(size, None), Slice(None, size)) if None in value[:2] else ()
+                yield Slice(*[size if e is end else e for e in value])
+    elif isinstance(value, tuple):
+        if len(value) == 2:
+            yield from (value[::-1], (value[0], value[0]), (value[1], value[1]))
+        for n, item in enumerate(value):
+            yield from ((*value[:n], other, *value[n + 1 :]) for other in _neighbours(item, dims))

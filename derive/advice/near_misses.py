@@ -1,0 +1,113 @@
+"""Statements close to a false one that are true. Each is proved before it is named."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+from ..terms import DERIVATIVES, Dim, Slice, Term, build, named, postorder, sides_fit, substitute, subterms
+from .case import Case
+from .records import Spell
+from .rules import turned
+
+TRIES = 4000  # terms that each kind of near miss may rebuild
+_NARROWER = {
+    "Symmetric": (("Real",), "is symmetric"),
+    "Positive": (("Real",), "is positive"),
+    "Binary": (("Unit",), "holds only zeros and ones"),
+    "Simplex": (("Positive", "Unit"), "sums to 1 along its last axis"),
+}
+
+
+def is_transposed(case: Case) -> bool:
+    return not case.right.fault and case.right.rank > 1 and case.accepts(turned(case.right))
+
+
+def near_misses(case: Case, spell: Spell) -> Iterator[str]:
+    both = build("stack", case.left, case.right)  # only to hold them together
+    tries = max(2, TRIES // len(list(subterms(both))))
+    yield from _equal_sizes(case, spell, min(tries, 15))
+    if not case.right.fault and case.left.op in DERIVATIVES:
+        yield from _other_gradient(case, spell)
+    if not case.right.fault and sides_fit(case.left, case.right):
+        yield from _narrower_types(case, spell, min(tries, 16))
+        if case.left.op in ("grad", "vjp", "jacobian") and case.value(case.right).any():
+            yield from _held_constant(case, spell, min(tries, 20))
+
+
+def _holds_after(case: Case, replacements: Mapping[Term, Term]) -> bool:
+    target, right = substitute(build("stack", case.target, case.right), replacements).args
+    return case.agree(target, right) and case.holds(
+        *substitute(build("stack", case.left, case.right), replacements).args
+    )
+
+
+def _narrower_types(case: Case, spell: Spell, tries: int) -> Iterator[str]:
+    variables = [term for term in subterms(case.right, case.left) if term.op == "variable"]
+    options = [
+        ({x: x.with_args(kind=kind)}, words)
+        for kind, (wider, words) in _NARROWER.items()
+        for x in variables
+        if x.params["kind"] in wider and not x.with_args(kind=kind).fault
+    ]
+    squares = {x: new for option, words in options for x, new in option.items() if new.params["kind"] == "Symmetric"}
+    for replacements, words in [*options[:tries], *[(squares, "are symmetric")] * (1 < len(squares) < 6)]:
+        if _holds_after(case, replacements):
+            yield f"true if {_listed(list(replacements), spell)} {words}"
+            return
+
+
+def _equal_sizes(case: Case, spell: Spell, tries: int) -> Iterator[str]:
+    dims = [size for size in case.dims if size.is_atomic]
+    for a, b in list(combinations(dims, 2))[:tries]:
+        left, right = _resized([case.left, case.right], {str(b): a})
+        if case.agree(left, right, 1e-5) and case.holds(left, right):
+            matrices = [t for t in subterms(case.left) if t.op == "variable" and set(t.shape) == {a, b} and t.rank == 2]
+            yield f"true if `{spell(matrices[0])}` is square ({a} = {b})" if matrices else f"true if {a} = {b}"
+            return
+
+
+def _resized(roots: list[Term], dims: Mapping[str, Dim]) -> list[Term]:
+    def resized(value: object) -> object:
+        if isinstance(value, tuple):
+            return Slice(*map(resized, value)) if isinstance(value, Slice) else tuple(map(resized, value))  # type: ignore[arg-type]
+        return value.substitute(dims) if isinstance(value, Dim) else value
+
+    def parts(term: Term) -> tuple[Term, ...]:  # the body of a macro may name the dims
+        return (term.expansion,) if term.op == "call" and not term.fault and term.expansion else term.args
+
+    done: dict[Term, Term] = {}
+    for term in postorder(roots, parts):
+        args, params = [done[part] for part in parts(term)], {k: resized(v) for k, v in term.params.items()}
+        same = args == list(parts(term)) and params == term.params
+        done[term] = term if same else args[0] if parts(term) is not term.args else term.with_args(*args, **params)
+    return [done[root] for root in roots]
+
+
+def _other_gradient(case: Case, spell: Spell) -> Iterator[str]:
+    of, wrt, *seed = case.left.args
+    found = case.bench.calculus.found if case.derived and case.left.op in ("grad", "vjp") else {}
+    for owner, g in found.items():
+        if owner.name and owner not in (of, wrt) and g.shape == case.right.shape and case.agree(g, case.right):
+            if case.holds(case.left.with_args(of, owner, *seed), case.right):
+                yield f"this is the gradient in `{spell(owner)}`: the chain rule has yet to take it to `{spell(wrt)}`"
+            return
+
+
+def _held_constant(case: Case, spell: Spell, tries: int) -> Iterator[str]:
+    of, wrt = case.left.args[:2]
+    between = {wrt: None}
+    for term in subterms(of):
+        if not between.keys().isdisjoint(term.args):
+            between[term] = None
+    names = [term for term in between if term.name and term not in (of, wrt)]
+    for held in [*combinations(names, 1), *combinations(names[:6], 2)][:tries]:
+        frozen = {x: named(x.name or "", build("stop_gradient", x)) for x in held}
+        left = case.left.with_args(substitute(of, frozen), *case.left.args[1:])
+        if case.agree(left, case.right, 1e-5) and case.holds(left, case.right):
+            through = _listed(list(held), spell)
+            yield f"true if {through} did not depend on `{spell(wrt)}`: the path through {through} is left out"
+            return
+
+
+def _listed(terms: list[Term], spell: Spell) -> str:
+    *most, last = [f"`{spell(term)}`" for term in terms]
+    return f"{', '.join(most)} and {last}" if most else last

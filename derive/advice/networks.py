@@ -1,0 +1,267 @@
+"""Products in index notation, and the way back to matrix notation.
+
+A network is a product of factors whose axes carry labels; it is summed over the labels that its output lacks.
+Every product, transposition, trace and sum is one, so one routine writes all their gradients and Jacobians.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import count
+from operator import mul
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from ..terms import ONE, ZERO, Dim, Shape, Slice, Term, as_term, build, size_of, squeezed
+from ..terms.ops.linear import einsum_labels
+from ..terms.shapes import axes_of
+
+_ages = count()
+_LETTERS = ascii_lowercase[8:] + ascii_lowercase[:8]
+_CONTRACTIONS = ("matmul", "T", "mT", "transpose", "outer", "diag", "trace", "mean", "index", "solve")
+
+
+class Label(NamedTuple):
+    age: int
+    size: Dim
+
+
+Labels = tuple[Label | None, ...]  # None on an axis of length 1
+
+
+class Factor(NamedTuple):
+    term: Term
+    labels: Labels
+
+    @property
+    def real(self) -> list[Label]:
+        return list(dict.fromkeys(label for label in self.labels if label))
+
+
+class TooManyTerms(Exception):
+    pass
+
+
+def fresh(shape: Shape) -> Labels:
+    return tuple([None if size is ONE else Label(next(_ages), size) for size in shape])
+
+
+def placed(term: Term, labels: Labels) -> Factor:
+    """`term` as it broadcasts against axes with these labels."""
+    own = labels[len(labels) - term.rank :]
+    return Factor(term, tuple([None if size is ONE else label for size, label in zip(term.shape, own)]))
+
+
+def operands_of(einsum: Term, output: Labels) -> list[Factor]:
+    inputs, result = einsum_labels(einsum.params["spec"], tuple([arg.rank for arg in einsum.args]))
+    labels = dict(zip(result, output))
+    for letters, arg in zip(inputs, einsum.args):
+        for letter, label in zip(letters, fresh(arg.shape)):
+            labels[letter] = labels.get(letter) or label
+    return [placed(arg, tuple([labels[c] for c in letters])) for letters, arg in zip(inputs, einsum.args)]
+
+
+def flattened(factor: Factor, opens: Callable[[Term, int], bool], depth: int = 0) -> list[list[Factor]]:
+    """A sum of networks. `opens(term, depth)` says where to look inside; depth counts the contractions above."""
+    term, labels = factor
+    op, args = term.op, term.args
+    if depth > 100:
+        raise TooManyTerms
+    if not opens(term, depth):
+        return [[factor]]
+    if op in _CONTRACTIONS and term.expansion:
+        inner = flattened(Factor(term.expansion, labels), opens, depth)
+        return [[factor]] if inner == [[(term.expansion, labels)]] and term.expansion is not args[0] else inner
+    if op in ("add", "sub"):
+        signed = args[0], (args[1] if op == "add" else -args[1])
+        return [network for arg in signed for network in flattened(placed(arg, labels), opens, depth)]
+    if op in ("mul", "div", "neg", "named"):
+        extra = {"div": [1 / args[-1]], "neg": [as_term(-1)]}.get(op, [])
+        if op == "div" and args[0].op == "number":
+            return [[factor]]
+        parts = [placed(arg, labels) for arg in (*args[: 1 if extra else 2], *extra)]
+    elif op == "einsum":
+        parts, depth = operands_of(term, labels), depth + 1
+    elif op == "sum":
+        axes, kept = axes_of(term.params["axis"], args[0].shape), iter(label for label in labels if label)
+        inner_labels = [new if a in axes or not new else next(kept) for a, new in enumerate(fresh(args[0].shape))]
+        parts, depth = [Factor(args[0], tuple(inner_labels))], depth + 1
+    elif op == "reshape" and squeezed(term.shape) == squeezed(args[0].shape):
+        kept = iter(label for label in labels if label)
+        parts = [Factor(args[0], tuple([None if size is ONE else next(kept) for size in args[0].shape]))]
+    else:
+        return [[factor]]
+    networks: list[list[Factor]] = [[]]
+    for part in parts:
+        # An axis along which a term of a sum is only broadcast still counts when it is summed over.
+        ones = Factor(build("ones", shape=part.term.shape), part.labels)
+        alternatives = flattened(part, opens, depth + (op == "named"))
+        networks = [[*a, *b, *[ones] * (len(alternatives) > 1)] for a in networks for b in alternatives]
+        if len(networks) > 64:
+            raise TooManyTerms
+    return networks
+
+
+def writings(factors: Sequence[Factor], output: Labels) -> list[Term]:
+    """Terms that broadcast to the network: in matrix notation if that can say it, and as one einsum."""
+    summed = [label for label in dict.fromkeys(x for f in factors for x in f.real) if label not in output]
+    network = [f for f in factors if f.term.op != "ones" and (f.term.op != "eye" or f.real)]
+    while delta := next((f for f in network if f.term.op == "eye" and _removable(f, summed)), None):
+        network.remove(delta)
+        old, new = delta.labels if delta.labels[0] in summed else delta.labels[::-1]
+        if old and old != new:
+            summed.remove(old)
+            network = [Factor(f.term, tuple([new if x == old else x for x in f.labels])) for f in network]
+    used = {label for f in network for label in f.real}
+    repeats = as_term(size_of(label.size for label in summed if label not in used))
+    summed = sorted((label for label in summed if label in used), reverse=True)  # innermost first
+    forms = [_matrix_form(network, summed, output), _einsum_form(network, output) if used else None]
+    return [repeats * form for form in forms if form and not form.fault]
+
+
+def _removable(delta: Factor, summed: list[Label]) -> bool:
+    return len(delta.real) == 1 or any(label in summed for label in delta.real)
+
+
+def aligned(factor: Factor, target: Labels) -> Term:
+    """The factor's term, turned and indexed so that it broadcasts against axes labelled `target`."""
+    term, labels = factor
+
+    def fits(own: Labels) -> bool:
+        return len(own) <= len(target) and all(x in (None, y) for x, y in zip(own[::-1], target[::-1]))
+
+    if fits(labels):
+        return term
+    if len(labels) == 2 and fits(labels[::-1]):
+        return term.T
+    order = [label for label in target if label and label in labels]
+    if order != factor.real:
+        source = iter(order)
+        axes = tuple([labels.index(next(source)) if label else a for a, label in enumerate(labels)])
+        last_two = axes == (*range(term.rank - 2), term.rank - 1, term.rank - 2)
+        term = (term.mT if term.rank > 2 else term.T) if last_two else build("transpose", term, axes=axes)
+        return aligned(Factor(term, tuple([labels[a] for a in axes])), target)
+    wanted = [label if label in order else None for label in target[target.index(order[0]) :]] if order else []
+    if term.op == "sum" and not term.params["keepdims"]:
+        kept, shape = iter(order), term.with_args(*term.args, keepdims=True).shape
+        if fits(tuple([None if size is ONE else next(kept) for size in shape])):
+            return term.with_args(*term.args, keepdims=True)
+    key: list[Slice | Dim | None] = []
+    for label in labels:
+        while label and wanted[0] is None:
+            key.append(wanted.pop(0))
+        keeps = bool(label or wanted[:1] == [None])
+        key.append(Slice() if keeps else ZERO)
+        del wanted[:keeps]
+    key += [None] * len(wanted)
+    if term.rank > 1 and key[: term.rank] == [Slice()] * term.rank:
+        return build("index", term, key=(..., *key[term.rank :]))
+    return build("index", term, key=tuple(key))
+
+
+def _hadamard(factors: Sequence[Factor], labels: Labels) -> Term:
+    return reduce(mul, [aligned(f, labels) for f in factors]) if factors else as_term(1)
+
+
+def _matrix_form(network: list[Factor], summed: list[Label], output: Labels) -> Term | None:
+    network = [_diagonal(f) for f in network]
+    if any(len(f.real) < len(squeezed(f.term.shape)) for f in network):
+        return None
+    while pending := [label for label in summed if any(label in f.labels for f in network)]:
+        shorter = next(filter(None, (_eliminate(network, label, pending, output) for label in pending)), None)
+        if not shorter:
+            return None
+        network = shorter
+    real = [label for label in output if label]
+    if len(output) == len(real) == 2:
+        rows, columns = ([f for f in network if f.real == [label]] for label in real)
+        rest = [f for f in network if f not in rows + columns]
+        matrices = [f.term.op for f in rest if f.real]
+        if matrices == ["eye"] and (vectors := [placed(_vector(fs), (real[0],)) for fs in (rows, columns) if fs]):
+            diagonal = _hadamard(
+                [_as_column(f.term, real[0]) for f in vectors], (real[0], None)[: vectors[0].term.rank]
+            )
+            return _hadamard([f for f in rest if not f.real], output) * build("diag", diagonal)
+        if rows and columns and not matrices:
+            u, v = _vector(rows), _vector(columns)
+            return _hadamard(rest, output) * (u @ v.T if u.rank == v.rank == 2 else build("outer", u, v))
+    return _hadamard(network, output)
+
+
+def _as_column(vector: Term, label: Label) -> Factor:
+    return Factor(vector, (label, None)[: vector.rank])
+
+
+def _vector(factors: list[Factor]) -> Term:
+    """The product of factors with one label: an (n,), or an (n, 1) if the first has more axes."""
+    return _hadamard(factors, (factors[0].real[0], None)[: factors[0].term.rank])
+
+
+def _diagonal(factor: Factor) -> Factor:
+    repeated = len(factor.labels) == 2 and factor.labels[0] and factor.labels[0] == factor.labels[1]
+    return Factor(build("diag", factor.term), factor.labels[:1]) if repeated else factor
+
+
+def _eliminate(network: list[Factor], label: Label, summed: list[Label], output: Labels) -> list[Factor] | None:
+    """The network with the sum over `label` carried out, if a `sum` or a `@` can do it."""
+    members = sorted((f for f in network if label in f.labels), key=lambda f: -len(f.real))
+    others = [f for f in network if label not in f.labels]
+    groups: list[list[Factor]] = []  # each is led by a factor that has all the labels of the rest
+    for factor in members:
+        host = next((group for group in groups[::-1] if set(factor.real) <= set(group[0].real)), None)
+        groups.append([factor]) if host is None else host.append(factor)
+    if len(groups) == 1:
+        vectors = [f for f in members if len(f.real) == 1]
+        own = [x for x in members[0].real if x in summed and not any(x in f.labels for f in others)]
+        if len(vectors) == len(members) > 1 and all(f.term.rank == 1 for f in members):
+            groups = [members[:1], members[1:]]
+        elif vectors and len(members[0].real) == 2 and own == [label]:
+            groups = [members[: -len(vectors)], vectors]
+        else:
+            return [*others, _summed(_merged(members), own)]
+    if len(groups) != 2:
+        return None
+    a, b = map(_merged, groups)
+    (row, a), (column, b) = sorted(
+        [(next((x for x in f.real[::-1] if x not in g.labels), None), f) for f, g in ((a, b), (b, a))],
+        key=lambda side: _position(*side, output),
+    )
+    batch = sorted({*a.real, *b.real} - {label, row, column}, key=lambda x: _position(x, a, output))
+    left = a.term if a.labels == (label,) else aligned(a, (*batch, row, label))
+    right = b.term if b.labels == (label,) else aligned(b, (*batch, label, column))
+    labels = (*batch, *[row] * (left.rank > 1), *[column] * (right.rank > 1))
+    return [*others, placed(left @ right, labels)] if not (left @ right).fault else None
+
+
+def _position(label: Label | None, factor: Factor, output: Labels) -> tuple[int, int]:
+    """Orders the sides of a product: as in the output, else outermost first. A vector goes right, unless in a row."""
+    if label is None:
+        return (-1 if len(output) == 2 and not output[0] and factor.term.rank == 2 else len(output) + 1), 0
+    return (output.index(label) if label in output else len(output)), label.age
+
+
+def _merged(group: list[Factor]) -> Factor:
+    return placed(_hadamard(group, group[0].labels), group[0].labels)
+
+
+def _summed(factor: Factor, labels: list[Label]) -> Factor:
+    if factor.term.op == "diag" and factor.term.rank == 1:
+        return Factor(build("trace", factor.term.args[0]), ())
+    if len(labels) == len(factor.real):
+        return Factor(build("sum", factor.term), ())
+    axes = tuple([a for a, label in enumerate(factor.labels) if label in labels])
+    term = build("sum", factor.term, axis=axes if axes[1:] else axes[0])
+    return Factor(term, tuple([label for label in factor.labels if label not in labels]))
+
+
+def _einsum_form(network: list[Factor], output: Labels) -> Term | None:
+    arrays = [f for f in network if f.real]
+    letters: dict[Label, str] = {}
+    labelled = [[label or Label(next(_ages), ONE) for label in f.labels] for f in arrays]
+    if len(labels := dict.fromkeys(label for own in labelled for label in own)) > len(_LETTERS):
+        return None
+    for label in labels:  # a label is called after its dim where it can be
+        letters[label] = next(c for c in str(label.size)[0] + _LETTERS if c in _LETTERS and c not in letters.values())
+    result = tuple([label for label in output if label and label in letters])
+    spec = ",".join("".join(map(letters.__getitem__, own)) for own in labelled)
+    term = build("einsum", *[f.term for f in arrays], spec=f"{spec}->{''.join(letters[x] for x in result)}")
+    return _hadamard([*[f for f in network if not f.real], Factor(term, result)], output)

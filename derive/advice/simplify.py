@@ -1,0 +1,255 @@
+"""The search for the shortest way to write a term.
+
+From the inside out, each expression is offered some moves: multiply out, put over one denominator, use a
+definition, split into cases, contract afresh. After each, known values are recognised and common factors taken
+out, and the cheapest result is kept. No move knows any layer.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from ..budget import Deadline
+from ..terms import Term, named, postorder, subterms
+from .algebra import LINEAR, PRODUCTS, UNIT, Algebra, Monomial, Poly, atoms_of, linear_operands, scaled, single, total
+from .knowledge import Knowledge
+from .networks import Factor, Labels, flattened, fresh, writings
+
+STEP, LONG = 9.0, 30.0  # a gradient is sealed past these costs: after a matrix product, and anywhere
+WIDEST = 16  # terms in a sum, past which it is not multiplied out
+OPPOSITES = {"gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
+_RECONTRACTED = ("eye", "ones", "diag", "outer", "einsum", "index", "trace", "transpose")
+
+
+class Simplifier:
+    def __init__(self, algebra: Algebra, knowledge: Knowledge, deadline: Deadline) -> None:
+        self.algebra, self.knowledge, self.deadline = algebra, knowledge, deadline
+        self.steps: dict[Term, Term] = {}  # each sealed gradient, with the value that it is the gradient in
+        self._best: dict[Term, Poly] = {}
+
+    def settle(self, g: Term, owner: Term, seal: bool) -> Term:
+        """The gradient in `owner`, ready to be passed on."""
+        self.deadline.check()
+        if owner.name or owner.op in LINEAR or self.algebra.cost(g) > LONG:
+            g = self.simplify(g)
+        has_product = any(atom.op in PRODUCTS for atom in atoms_of(self.algebra.read(g)))
+        if seal and self.algebra.cost(g) > (STEP if owner.name and has_product else LONG):
+            g = named("step", self.algebra.fit(g, owner.shape))
+            self.steps[g] = owner
+        return g
+
+    def contraction(self, factors: Sequence[Factor], output: Labels) -> Term:
+        """In matrix notation if that can say it; in a file that uses einsum, only if that is also shorter."""
+        forms = writings(factors, output)
+        return min(map(self.algebra.tidy, forms if self.knowledge.uses_einsum else forms[:1]), key=self.algebra.cost)
+
+    def simplify(self, root: Term) -> Term:
+        """The same value, which broadcasts to the same shape."""
+        return self.algebra.write(self._simplified(self.algebra.read(root)))
+
+    def _simplified(self, poly: Poly) -> Poly:
+        algebra, root = self.algebra, self.algebra.write(poly)
+        for term in postorder([root], algebra.parts, self._best):
+            if term not in self._best:
+                self.deadline.check()
+                best = self._best[term] = algebra.read(term)
+                best = self._cheapest(algebra.rebuilt(term, self._best), best)
+                shorter = self._cheapest(best, *map(self._compact, self._moves(best)))
+                if shorter is not best:
+                    best = self._cheapest(shorter, self._simplified(shorter))
+                self._best[term] = self._best[algebra.write(best)] = best
+                self.knowledge.remember(algebra.write(best))
+        return self._best[root]
+
+    def _cheapest(self, *polys: Poly) -> Poly:
+        """The first of the cheapest. One that is undefined where it is needed comes last."""
+        terms = [self.algebra.write(poly) for poly in polys]
+        order = sorted(range(len(polys)), key=lambda n: self.algebra.cost(terms[n]))
+        return polys[next((n for n in order if self.knowledge.is_defined(terms[n])), order[0])]
+
+    def _moves(self, poly: Poly) -> Iterator[Poly]:
+        yield poly
+        if len(poly) > WIDEST:
+            return
+        yield from (stages := list(islice(self._expansions(poly), 6)))
+        yield from self._together(poly)
+        yield from self.knowledge.substitutions(poly)
+        yield from self._cases(poly)
+        yield from self._contractions(poly)
+        yield from self.knowledge.calls(poly)
+        if stages:
+            yield from self.knowledge.substitutions(stages[-1])
+
+    def _compact(self, poly: Poly) -> Poly:
+        return self._factored(self._gathered(self.knowledge.recognised(poly)))
+
+    # Moves
+
+    def _expansions(self, poly: Poly, linear: bool = True) -> Iterator[Poly]:
+        """One bracket more each time, the outermost first, so that the inner ones can still cancel whole."""
+        algebra = self.algebra
+        while True:
+            atoms = [a for monomial in poly for a, e in monomial if e in (1, 2, 3)]
+            found = ((a, self._terms(a, linear)) for a in sorted(atoms, key=algebra.age, reverse=True))
+            if not (choice := next(((atom, terms) for atom, terms in found if len(terms) > 1), None)):
+                return
+            atom, terms = choice
+            pieces = []
+            for monomial, coefficient in poly.items():
+                times = int(e) if (e := dict(monomial).get(atom)) in (1, 2, 3) else 0
+                parts = [
+                    algebra.monomial(coefficient, [*monomial, (atom, -times)]) if times else {monomial: coefficient}
+                ]
+                for _ in range(times):
+                    parts = [algebra.product(part, term) for part in parts for term in terms]
+                pieces += parts
+            if len(poly := total(pieces)) > WIDEST:
+                return
+            yield poly
+
+    def _terms(self, atom: Term, linear: bool) -> list[Poly]:
+        """What a bracket, or a linear operation on a sum, is the sum of."""
+        algebra = self.algebra
+        if atom in algebra.brackets:
+            return [{m: c} for m, c in algebra.brackets[atom].items()]
+        for n in linear_operands(atom) if linear else ():
+            poly = algebra.read(atom.args[n])
+            if atom.op == "sum":
+                poly = self.expanded(poly)
+            if 1 < len(poly) <= 4:
+                return [algebra.read(self._with(atom, n, {m: c})) for m, c in poly.items()]
+        return []
+
+    def expanded(self, poly: Poly, linear: bool = False) -> Poly:
+        return [poly, *islice(self._expansions(poly, linear), 8)][-1]
+
+    def _with(self, atom: Term, n: int, operand: Poly) -> Term:
+        term = self.algebra.fit(self.algebra.write(operand), atom.args[n].shape)
+        return atom.with_args(*atom.args[:n], term, *atom.args[n + 1 :])
+
+    def _together(self, poly: Poly) -> Iterator[Poly]:
+        lowest: dict[Term, int] = {}
+        for atom, exponent in (factor for monomial in poly for factor in monomial):
+            lowest[atom] = max(lowest.get(atom, 0), -(exponent // 1))
+        if len(poly) > 1 and (common := [(atom, e) for atom, e in lowest.items() if e]):
+            numerator = total(self.algebra.monomial(c, [*m, *common]) for m, c in poly.items())
+            numerator = self.knowledge.recognised(self.expanded(numerator))
+            yield self.algebra.product(numerator, self.algebra.monomial(1, [(atom, -e) for atom, e in common]))
+
+    def _cases(self, poly: Poly) -> Iterator[Poly]:
+        algebra = self.algebra
+        root = algebra.write(poly)
+        inside = list(postorder([root], lambda t: [p for p in algebra.parts(t) if t is root or t in algebra.brackets]))
+        if algebra.read(root) == single(root):
+            return
+        for mask in inside:
+            if mask.op in OPPOSITES or (mask.op == "where" and [*map(algebra.read, mask.args[1:])] == [UNIT, {}]):
+                branches = []
+                for value in UNIT, {}:
+                    known = {t: algebra.read(t) for t in inside} | {mask: value}
+                    known |= {
+                        t: {} if value else UNIT
+                        for t in inside
+                        if (OPPOSITES.get(t.op), t.args) == (mask.op, mask.args)
+                    }
+                    for t in inside:
+                        if t is root or t in algebra.brackets:
+                            known[t] = algebra.rebuilt(t, known)
+                    branches.append(algebra.write(self._compact(known[root])))
+                yield algebra.read(algebra.node("where", mask.args[0] if mask.op == "where" else mask, *branches))
+                if mask.op in OPPOSITES and not algebra.read(branches[0]):
+                    yield algebra.read(algebra.node(OPPOSITES[mask.op], *mask.args) * branches[1])
+
+    def _contractions(self, poly: Poly) -> Iterator[Poly]:
+        def opens(term: Term, depth: int) -> bool:
+            return depth < reach and not term.name and term.op not in ("add", "sub", "solve")
+
+        for monomial, coefficient in poly.items():
+            if any(_is_clumsy(atom) for atom, _ in monomial):
+                term = self.algebra.write({monomial: 1})
+                for reach in 1, 2, 4:
+                    (network,) = flattened(Factor(term, output := fresh(term.shape)), opens)
+                    if len(network) <= 10:
+                        again = self.contraction(network, output)
+                        if self.knowledge.uses_einsum or _has_einsum(term) or not _has_einsum(again):
+                            yield total([poly, {monomial: -coefficient}, scaled(self.algebra.read(again), coefficient)])
+
+    # Factoring
+
+    def _gathered(self, poly: Poly) -> Poly:
+        """`A @ x + B @ x` as `(A + B) @ x`, and likewise for every linear operation."""
+        algebra = self.algebra
+        seen: dict[object, tuple[Monomial, Poly]] = {}
+        for monomial, coefficient in poly.items():
+            for atom in [a for a, e in monomial if e == 1 and a.op in LINEAR and len(poly) > 1]:
+                rest = [f for f in monomial if f[0] is not atom]
+                scalar = algebra.monomial(coefficient, [f for f in rest if not f[0].shape])
+                outside = tuple([f for f in rest if f[0].shape])
+                for form, n in [(form, n) for form in self._associations(atom) for n in linear_operands(form)]:
+                    key = (
+                        outside,
+                        form.op,
+                        *form.args[:n],
+                        form.args[n].shape,
+                        *form.args[n + 1 :],
+                        *form.params.items(),
+                    )
+                    operand = algebra.product(scalar, algebra.read(form.args[n]))
+                    other, addend = seen.setdefault(key, (monomial, operand))
+                    if other != monomial:
+                        both = algebra.read(self._with(form, n, total([addend, operand])))
+                        others = {m: c for m, c in poly.items() if m not in (monomial, other)}
+                        merged = total([others, algebra.product(algebra.monomial(1, outside), both)])
+                        if algebra.cost(algebra.write(merged)) < algebra.cost(algebra.write(poly)):
+                            return self._gathered(merged)
+        return poly
+
+    def _associations(self, atom: Term) -> list[Term]:
+        """A product of matrices as it stands, and with its first or its last factor set apart."""
+        chain, forms = [atom], [atom]
+        while len(chain) < 6 and (links := [n for n, t in enumerate(chain) if _is_link(t, n == len(chain) - 1)]):
+            chain[links[0] : links[0] + 1] = chain[links[0]].args
+        for cut in (1, len(chain) - 1) if len(chain) > 2 else ():
+            sides = [chain[:cut], chain[cut:]]
+            while long := next((side for side in sides if side[1:]), None):
+                long[:2] = [self.algebra.node("matmul", *long[:2])]
+            forms.append(self.algebra.node("matmul", *sides[0], *sides[1]))
+        return forms
+
+    def _factored(self, poly: Poly) -> Poly:
+        """Horner's scheme, greedily: bracket the terms that share a factor, while that is shorter."""
+        if len(poly) < 2:
+            return poly
+        algebra = self.algebra
+        marks = {m: [abs(c)] * (abs(c) != 1) + [(a, e > 0) for a, e in m] for m, c in poly.items()}
+        counts = Counter(mark for own in marks.values() for mark in own)
+        groups = [tuple(m for m in poly if mark in marks[m]) for mark, n in counts.most_common(4) if n > 1]
+        options = [poly]
+        for group in dict.fromkeys(groups):
+            coefficient, factors = algebra.factored({m: poly[m] for m in group})
+            if factors and (inner := algebra.brackets.get(factors[-1][0])) and (factors[1:] or abs(coefficient) != 1):
+                bracketed = algebra.product(algebra.monomial(coefficient, factors[:-1]), self._factored(inner))
+                options.append(
+                    total({m: c} if m not in group else bracketed for m, c in poly.items() if m not in group[1:])
+                )
+        best = min(options, key=lambda option: algebra.cost(algebra.write(option)))
+        return self._factored(best) if len(best) < len(poly) else best
+
+
+def _is_link(term: Term, last: bool) -> bool:
+    """A product that can be regrouped: of two matrices, or at the end of a chain of a matrix and a vector."""
+    return term.op == "matmul" and term.args[0].rank == 2 and term.args[1].rank in (2, 2 - last)
+
+
+def _has_einsum(term: Term) -> bool:
+    return any(t.op == "einsum" for t in subterms(term, into_names=False))
+
+
+def _is_clumsy(atom: Term) -> bool:
+    operands = [] if atom.name else [part for arg in atom.args for part in (arg, *arg.args * (arg.op == "mul"))]
+    if atom.op in ("sum", "T", "mT"):
+        return any(
+            part.op in LINEAR or part.op in _RECONTRACTED or (part.op == "mul" and atom.op == "sum")
+            for part in operands
+        )
+    return atom.op in _RECONTRACTED or (atom.op == "matmul" and any(part.op in _RECONTRACTED for part in operands))

@@ -1,0 +1,137 @@
+"""One attempt at writing derivatives out: an algebra, what it knows of the file, and the calculus on top."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, count
+
+from ..budget import Deadline
+from ..terms import DERIVATIVES, Term, named, postorder, subterms
+from .algebra import Algebra
+from .backward import Calculus
+from .fingerprints import Fingerprints
+from .knowledge import Knowledge
+from .simplify import Simplifier
+
+
+class Workbench:
+    def __init__(
+        self, subjects: Sequence[Term], names: Iterable[Term], prints: Fingerprints | None, deadline: Deadline
+    ) -> None:
+        """Results may use `names`. Without `prints` they rest on algebra alone: longer, but never an accident."""
+        self.names, self.deadline = dict.fromkeys(names), deadline
+        self.algebra = Algebra(lambda term: term not in self.names and term not in self.simplifier.steps)
+        self.knowledge = Knowledge(self.algebra, prints)
+        self.simplifier = Simplifier(self.algebra, self.knowledge, deadline)
+        plain = Algebra()
+        self.inner = Calculus(Simplifier(plain, Knowledge(plain), deadline))
+        self.calculus = Calculus(self.simplifier, self.inner)
+        derived = with_derivatives([*subjects, *self.names])
+        for term in dict.fromkeys([*subterms(*subjects), *self.names]):
+            deadline.check()
+            if term in self.names or not (term in derived or term.op == "named"):
+                self.knowledge.learn(term)
+
+    def written_out(self, term: Term) -> Term:
+        """`term` with no derivative in it. It may use the steps that the simplifier has sealed."""
+        return self.algebra.fit(self.simplifier.simplify(self.calculus.resolve(term)), term.shape)
+
+    def inlined(self, term: Term) -> Term:
+        """One expression, in the file's names alone."""
+        if any(t in self.simplifier.steps for t in subterms(term, into_names=False)):
+            algebra = Algebra(lambda t: t not in self.names)
+            term = algebra.fit(algebra.tidy(term), term.shape)
+        return polished(term)
+
+    def in_steps(self, of: Term, targets: Sequence[Term], taken: Iterable[str]) -> list[Term]:
+        """A new name for the gradient in each target, defined through new names for the gradients before it."""
+        of, taken = self.inner.resolve(of), set(taken)
+        wanted = [self.inner.resolve(target) for target in targets]
+        results = dict(zip(wanted, self.calculus.pull(of, wanted)))
+        simplifier = Simplifier(self.algebra, self.knowledge, self.deadline)
+        renamed: dict[Term, Term] = {}
+        for owner, g in (self.calculus.found | results).items():
+            is_sealed = self.simplifier.steps.get(g) is owner
+            body = simplifier.simplify(swapped(g.args[0] if is_sealed else g, renamed))
+            if owner in results or is_sealed or (owner in self.names and self.algebra.cost(body) > 2):
+                body = polished(self.algebra.fit(self.opened(body, of), owner.shape))
+                step = named(unused(f"d{owner.name or 't'}", taken), body)
+                self.names[step] = None
+                self.knowledge.learn(step)
+                renamed |= {g: step} if is_sealed else {}
+                results |= {owner: step} if owner in results else {}
+        return [results[target] for target in wanted]
+
+    def opened(self, g: Term, of: Term) -> Term:
+        """A gradient that is just a name of the file's backward pass says more as that name's definition."""
+        is_backward = g.op == "named" and g.span and g not in set(subterms(of))
+        return self.algebra.tidy(g.args[0]) if is_backward else g
+
+
+def unused(name: str, taken: set[str]) -> str:
+    """`name`, or the like of it, which is then taken."""
+    name = next(n for n in chain([name], (f"{name}_{k}" for k in count(2))) if n not in taken)
+    taken.add(name)
+    return name
+
+
+def with_derivatives(roots: Iterable[Term]) -> set[Term]:
+    """The terms under the roots that have a derivative in them."""
+
+    def parts(term: Term) -> tuple[Term, ...]:
+        return (*term.args, term.expansion) if term.op == "call" and term.expansion else term.args
+
+    found: set[Term] = set()
+    for term in postorder(roots, parts):
+        if term.op in DERIVATIVES or not found.isdisjoint(parts(term)):
+            found.add(term)
+    return found
+
+
+def usable_names(terms: Iterable[Term]) -> list[Term]:
+    """The names among `terms` that a formula with no derivative in it can use."""
+    values = [value for value in dict.fromkeys(terms) if value.name]
+    derived = with_derivatives(values)
+    return [value for value in values if not value.fault and value not in derived]
+
+
+def forward_parts(term: Term) -> list[Term]:
+    """The largest terms under `term` with no derivative in them: where those are defined, it mostly is."""
+    derived = with_derivatives([term])
+    return [t for t in postorder([term], lambda t: t.args if t in derived else ()) if t not in derived]
+
+
+def length(root: Term) -> int:
+    """How many operations and names its text has, which writes a shared part out each time."""
+    lengths: dict[Term, int] = {}
+    for term in subterms(root, into_names=False):
+        lengths[term] = 1 if term.name else 1 + sum(lengths[arg] for arg in term.args)
+    return lengths[root]
+
+
+def swapped(root: Term, replacements: Mapping[Term, Term]) -> Term:
+    """Like `substitute`, but it does not look inside names."""
+    done: dict[Term, Term] = {}
+    for term in subterms(root, into_names=False):
+        done[term] = replacements.get(term) or (term if term.name else term.with_args(*[done[a] for a in term.args]))
+    return done[root]
+
+
+def polished(root: Term) -> Term:
+    """`2 * (A @ B)` as `2 * A @ B`, which needs no brackets."""
+    terms = list(subterms(root, into_names=False))
+    uses = Counter(arg for term in terms if not term.name for arg in term.args)
+    done: dict[Term, Term] = {}
+    for term in terms:
+        args = [] if term.name else [done[arg] for arg in term.args]
+        done[term] = term if term.name else term.with_args(*args)
+        if term.op in ("mul", "neg") and not any(arg.shape for arg in args[:-1]):
+            links, link = [], args[-1]
+            while link.op == "matmul" and uses[link] < 2:
+                links.append(link)
+                link = link.args[0]
+            if links and uses[term.args[-1]] < 2 and link.op not in ("mul", "div"):
+                link = term.with_args(*args[:-1], link)
+                for product in reversed(links):
+                    link = product.with_args(link, product.args[1])
+                done[term] = link
+    return done[root]
