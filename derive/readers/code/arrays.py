@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...terms import Dim, Key, Shape, Slice, Span, Term, build, named, shape_text, squeezed, variable
+from ...terms import Dim, Key, Shape, Slice, Span, Term, build, named, shape_text, squeezed, subterms, variable
 from ...terms.ops.structure import reshape
 from .linear import is_zero, repeats, scatter, stretched
 from .loops import Loop, Slot
@@ -136,6 +136,11 @@ class Array(Symbol):
             self._fitted(value)
         self._store(build(operation, self._root._term, value))
 
+    def become(self, value: Array) -> None:
+        """Take another value, of any shape, as a variable does."""
+        self._store(value.term, value.term.span)
+        self._shape, self.library, self.kind = value._shape, value.library, value.kind
+
     def _fitted(self, value: Term) -> Term:
         if value.rank > len(self.dims) and not squeezed(value.shape[: value.rank - len(self.dims)]):
             value = reshape(value, value.shape[value.rank - len(self.dims) :])
@@ -145,9 +150,9 @@ class Array(Symbol):
             message = f"cannot write shape {shape_text(value.shape)} into shape {shape_text(self.dims)}"
             raise Misfit(message) from None
 
-    def _store(self, term: Term) -> None:
+    def _store(self, term: Term, span: Span | None = None) -> None:
         self._access()
-        root, span = self._root, here()
+        root, span = self._root, span or here()
         if root.frozen:
             raise Untraceable("this updates an array whose memory is shared in a way that the trace does not follow")
         located(term, span)
@@ -237,6 +242,12 @@ class Array(Symbol):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         RULES["setitem"](self, key, value)
+
+    def __bool__(self) -> bool:
+        loops, leaves = ACTIVE.get().loops, subterms(self.term)
+        if not loops or self.dims or any(t.op == "variable" and t.params["kind"] != "Index" for t in leaves):
+            return super().__bool__()
+        return loops[-1].branch(self.term if self.kind == "bool" else build("ne", self.term, 0))
 
     def __iter__(self) -> Iterator[Any]:
         if not isinstance(length := self.shape[0], Integral):

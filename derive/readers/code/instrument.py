@@ -90,6 +90,8 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load):
             node.value = _expression("$changing(A)", node, A=node.value)
+        elif isinstance(node, ast.Subscript):
+            return _expression("$item(A, $keys[K])", node, A=node.value, K=node.slice)
         return node
 
     visit_Attribute = visit_Subscript = _visit_store
@@ -139,18 +141,21 @@ class _Rewriter(ast.NodeTransformer):
     visit_ListComp = visit_GeneratorExp = _visit_comprehension
 
     def visit_For(self, node: ast.For) -> list[ast.AST]:
-        inside = list(_in_scope(node.target, *node.body))
+        inside = list(_in_scope(*node.body))
         stores = [part for part in inside if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load)]
         updated = [part.target for part in inside if isinstance(part, ast.AugAssign)]
-        names = tuple(dict.fromkeys(store.id for store in stores))
+        own = {part.id: None for part in ast.walk(node.target) if isinstance(part, ast.Name)}
+        names = tuple(dict.fromkeys(store.id for store in stores if store.id not in own))
         rebound = tuple(dict.fromkeys(store.id for store in stores if store not in updated))
         self.generic_visit(node)
-        if self.outer_names & {*names} or any(isinstance(part, ast.Yield | ast.YieldFrom) for part in inside):
+        if self.outer_names & {*names, *own} or any(isinstance(part, ast.Yield | ast.YieldFrom) for part in inside):
             return [node]
         loop, targets, place = f"__loop{node.lineno}__", f"[{', '.join(names)}]", node.iter
-        start = f"{loop} = $Pass(I)\nif {loop}.general: {targets} = {loop}.enter({names}, {rebound})"
-        before, node.iter = _filled(start, place, I=node.iter), _expression(loop, place)
-        node.orelse[:0] = _filled(f"if {loop}.general: {targets} = {loop}.leave({names})", place)
+        lost = "".join(f"; {name} = $Lost({name!r})" for name in own)
+        before = _filled(f"{loop} = $Pass(I, {names}, {rebound})", place, I=node.iter)
+        node.iter = _expression(loop, place)
+        node.body[:0] = _filled(f"if {loop}.general: {targets} = {loop}.at_start()", place)
+        node.orelse[:0] = _filled(f"if {loop}.general: {targets} = {loop}.at_end(){lost}", place)
         return [*before, node]
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from string import ascii_letters
 
-from ...terms import ONE, ZERO, Shape, Term, build, shape_text, squeezed
+from ...terms import ONE, ZERO, Dim, Shape, Term, build, shape_text, squeezed
 from ...terms.ops.indexing import integer_range
 from ...terms.ops.linear import einsum, einsum_labels
 from ...terms.ops.structure import reshape
 from ...terms.shapes import broadcast
-from .session import Misfit, Untraceable
+from .session import ACTIVE, Misfit, Untraceable
 
 _COPIES = ("named", "index", "slice", "gather", "reshape", "T", "mT", "transpose", "flip")
 
@@ -32,6 +32,17 @@ def stretched(term: Term, shape: Shape) -> Term:
 def with_rank(term: Term, rank: int, at: int = 0) -> Term:
     """Axes of length 1 inserted at `at`, to reach the rank."""
     return reshape(term, (*term.shape[:at], *[ONE] * (rank - term.rank), *term.shape[at:]))
+
+
+def one_hot_form(labels: Term) -> Term | None:
+    """If the labels come from an `argmax`: the mask of the winners, along a new last axis."""
+    term, winners = labels, ACTIVE.get().winners
+    while term not in winners:
+        keeps_order = term.op in ("named", "index") and squeezed(term.shape) == squeezed(term.args[0].shape)
+        if not (term.op == "reshape" or (keeps_order and len(term.args) == 1)):
+            return None
+        term = term.args[0]
+    return reshape(winners[term], (*labels.shape, winners[term].shape[-1]))
 
 
 def labels_of(term: Term) -> tuple[tuple[str, ...], str]:
@@ -61,9 +72,21 @@ def _unsliced(value: Term, term: Term) -> Term:
         return build("flip", value, axis=axis)
     steps = build("arange", size=length)
     places = steps * step + start if step.positive else build("sub", start, steps * -step)
+    return _spread(value, axis, places, size)
+
+
+def _unwindowed(value: Term, term: Term) -> Term:
+    axis = term.params["axis"] % (term.rank - 1)
+    starts = with_rank(build("arange", size=term.shape[axis]), 2, at=1) * term.params["stride"]
+    return _spread(value, axis, starts + build("arange", size=term.shape[-1]), term.args[0].shape[axis])
+
+
+def _spread(value: Term, axis: int, places: Term, size: Dim) -> Term:
+    """Adds up the entries of `value` by their `places` along an axis. A second axis of those is the value's last."""
     labels = ascii_letters[: value.rank]
-    marks = build("one_hot", places, size=size)
-    return contract([labels, labels[axis] + "Z"], labels.replace(labels[axis], "Z"), [value, marks])
+    taken = (labels[axis] + labels[-1])[: places.rank]
+    output = labels[: value.rank + 1 - places.rank].replace(labels[axis], "Z")
+    return contract([labels, taken + "Z"], output, [value, build("one_hot", places, size=size)])
 
 
 def scatter(value: Term, view: Term, source: Term) -> Term:
@@ -79,6 +102,13 @@ def scatter(value: Term, view: Term, source: Term) -> Term:
         elif view.op == "einsum" and view.rank == inner.rank:
             (labels,), output = labels_of(view)
             value = contract([output], labels, [value])
+        elif view.op == "windows":
+            value = _unwindowed(value, view)
+        elif view.op == "sum":  # over the candidates for an `argmax`, which the `mul` under it weighs
+            value = with_rank(value, inner.rank, at=view.params["axis"])
+        elif view.op == "mul":
+            stretched_axes = tuple([a for a, size in enumerate(inner.shape) if size is not view.shape[a]])
+            value = build("sum", value * view.args[1], axis=stretched_axes, keepdims=True)
         elif view.expansion:
             inner = view.expansion
         else:
@@ -101,6 +131,10 @@ def _runs_along(index: Term) -> bool:
 def repeats(view: Term, source: Term) -> bool:
     """May take one entry of `source` twice."""
     while view is not source:
+        if view.op == "windows" and not (view.params["stride"] - view.params["size"]).nonnegative:
+            return True
+        if view.op == "mul" and view.shape != view.args[0].shape:
+            return True
         if view.op == "gather":
             indices = view.args[1:]
             shape = broadcast(index.shape for index in indices)

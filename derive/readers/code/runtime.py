@@ -19,9 +19,9 @@ from .rules.chance import RANDOM
 from .session import ACTIVE, Untraceable, here, is_users
 from .sweeps import Lost, Pass, append, collect
 from .symbols import RULES, Symbol, dispatch, holds_symbol, identify
-from .values import is_tensor
+from .values import array, is_tensor, unlisted
 
-__all__ = ["Pass", "binary", "collect"]
+__all__ = ["Lost", "Pass", "binary", "collect"]
 
 keys = np.s_
 _READING = {"get", "items", "keys", "values", "index", "count", "copy"}  # methods that leave a container as it is
@@ -32,10 +32,12 @@ def callee(function: Any) -> Any:
     """What to call in place of `function`."""
     if isinstance(function, partial):
         return function if function.func is dispatch else partial(callee(function.func), *function.args, **function.keywords)
-    if isinstance(function, MethodType):
-        return partial(callee(function.__func__), function.__self__)
     if known := identify(function):
         return partial(_library_call, function, *known)
+    if isinstance(function, MethodType):
+        return partial(callee(function.__func__), function.__self__)
+    if isinstance(function, np.vectorize) and not function.signature:
+        return callee(function.pyfunc)
     if (inner := getattr(function, "__wrapped__", None)) and not _is_users(function):
         return callee(inner) if _is_users(inner) else function  # a library's decorator, such as `once_differentiable`
     if _is_users(function) and (copy := instrumented(function, sys.modules[__name__])):
@@ -95,6 +97,15 @@ def assigned(name: str, value: Any) -> None:
         value.name_as(name, here())
     elif isinstance(value, Constant) and not value.term.name:
         value.term = Array.defined(name, value.term, here())
+
+
+def item(owner: Any, key: Any) -> Any:
+    if not isinstance(owner, Symbol | dict) and holds_symbol(key):
+        if owner is np.c_ or owner is np.r_:
+            parts = key if isinstance(key, tuple) else [key]
+            return dispatch("numpy", "column_stack" if owner is np.c_ else "r_", parts)
+        owner = array(owner)
+    return unlisted(owner)[key]
 
 
 def present(value: Any) -> Any:

@@ -63,6 +63,7 @@ class Session:
     stops: list[Stop] = field(default_factory=list)
     in_backward: bool = False
     fault: Fault | None = None  # the first
+    winners: dict[Term, Term] = field(default_factory=dict)  # for each `argmax`, its one-hot form
     callers: dict[Term, tuple[Span, ...]] = field(default_factory=dict)  # the calls that led to each assignment
     draws: list[tuple[Term | None, Callable[[Mapping[str, int]], Any]]] = field(default_factory=list)  # see `rules.chance`
     saved: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # the user's containers, each with a copy

@@ -94,6 +94,16 @@ def evident(size: Dim) -> bool:
     return size.nonnegative
 
 
+def extreme(size: Dim, sign: int) -> Dim:
+    """The most that the size is in any iteration; with a sign of -1, the least."""
+    for loop in ACTIVE.get().loops[::-1]:
+        start, slope = linear_in(size, loop.name)
+        if not (evident(slope) or evident(-slope)):
+            raise Untraceable("a range neither grows nor shrinks with the loop's index")
+        size = start + slope * (loop.count - 1) if evident(slope * sign) else start
+    return size
+
+
 def compare(relation: str, a: Dim, b: Dim) -> bool | None:
     """Whether `a relation b`; None if that changes from one iteration to the next."""
     gap = a - b

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import partial, reduce
 from numbers import Real
+from operator import add
 from typing import Any
 
+from ...terms import Term, build
 from .arrays import Array
-from .loops import Loop, Slot
+from .loops import Loop
 from .session import ACTIVE, Untraceable, here
 from .sizes import Size, fixed_dim, integer
 from .symbols import Symbol
-from .values import Appended, Sweep, array, unlisted
+from .values import Appended, Sweep, array, term_of, unlisted
 
 
 class Lost(Symbol):
@@ -32,67 +34,63 @@ def sweep_of(iterable: Any) -> Any:
     """A `Sweep` if the length is symbolic; else the iterable as it is."""
     iterable = unlisted(iterable)
     if isinstance(iterable, Array) and iterable.ndim and isinstance(iterable.shape[0], Size):
-        return Sweep(iterable.__getitem__, iterable.shape[0])
+        return _rows(iterable)
     return iterable
 
 
 class Pass:
-    """One `for` statement. Over a `Sweep` it is `general`, and yields one item that stands for all."""
+    """One `for` statement. Over a `Sweep` it is `general`, and yields an item that stands for all.
 
-    def __init__(self, iterable: Any) -> None:
-        self.items = sweep_of(iterable)
-        if isinstance(self.items, Sweep) and not all(count > 0 for count in self.items.counts):
+    `names` are the variables that the body assigns. Those that are not `rebound` only stand to the left of `+=`.
+    """
+
+    def __init__(self, iterable: Any, names: tuple[str, ...] = (), rebound: tuple[str, ...] = ()) -> None:
+        self.items, self.names, self.frame = sweep_of(iterable), names, sys._getframe(1)
+        if isinstance(self.items, Sweep) and any(isinstance(n, int) and not n or n < 0 for n in self.items.counts):
             self.items = ()
         self.general = isinstance(self.items, Sweep)
-        self.loops = [Loop(fixed_dim(count), here()) for count in self.items.counts] if self.general else []
-        self.carried: dict[str, tuple[Any, Array]] = {}  # each variable's value before the loop, and inside it
-        self.kept: set[str] = set()  # the variables that held a value before the loop
+        if not self.general:
+            return
+        self.before = {name: value for name in names if _is_numeric(value := self.frame.f_locals.get(name))}
+        carried = [name for name, value in self.before.items() if name in rebound or not array(value).mutable]
+        self.cells = {name: array(self.before[name]).__copy__() for name in carried}  # memory for each variable
+        self.inside: dict[str, Array] = {}
+        self.loops = [Loop(fixed_dim(count), here()) for count in self.items.counts]
 
     def __iter__(self) -> Iterator[Any]:
-        if self.general:
-            return iter([self.items.item(*[integer(loop.position) for loop in self.loops])])
-        return iter(self.items)
+        return self._runs() if self.general else iter(self.items)
 
-    def enter(self, names: tuple[str, ...], rebound: tuple[str, ...]) -> list[Any]:
-        """What the variables that the body assigns hold at its start. Those not `rebound` only stand left of `+=`."""
-        scope = sys._getframe(1).f_locals
-        return [self._carry(name, scope.get(name), name in rebound) for name in names]
-
-    def leave(self, names: tuple[str, ...]) -> list[Any]:
-        """What those variables hold after the loop."""
-        scope = sys._getframe(1).f_locals
-        values = {name: scope.get(name) for name in names}
-        for name, (before, inside) in list(self.carried.items()):
-            if values[name] is inside:
-                values[name] = before
-                del self.carried[name]
-            elif not _is_numeric(values[name]):
-                raise Untraceable(f"the loop turns `{name}` into something that is not an array")
-            else:
-                values[name] = array(values[name])
-        lasts = {name: values[name].term for name in self.carried}
-        for loop in reversed(self.loops):
-            for name in lasts:
-                loop.slots[name].last, loop.slots[name].written = lasts[name], lasts[name].span
+    def _runs(self) -> Iterator[Any]:
+        *outer, inner = self.loops
+        positions = [integer(loop.position) for loop in self.loops]
+        inner.limits = [term_of(limit) for limit in self.items.limits(*positions)]
+        more = True
+        while more:
+            yield self.items.item(*positions)
+            for name, inside in self.inside.items():
+                if (value := self.frame.f_locals.get(name)) is not inside:
+                    if not _is_numeric(value):
+                        raise Untraceable(f"the loop turns `{name}` into something that is not an array")
+                    self.cells[name].become(array(value))
+                    self.before.pop(name, None)
+            more = inner.end_run()
+        inner.close()
+        for loop in reversed(outer):
+            loop.end_run()
             loop.close()
-            lasts = {name: loop.outcome(loop.slots[name]) for name in lasts}
-        results = {name: Array(term, values[name].library, values[name].kind) for name, term in lasts.items()}
-        return [results.get(name, values[name] if name in self.kept else Lost(name)) for name in names]
 
-    def _carry(self, name: str, value: Any, rebound: bool) -> Any:
-        if not _is_numeric(value):
-            return Lost(name)
-        self.kept.add(name)
-        if isinstance(value, Array) and value.mutable and not rebound:
-            return value
-        first = array(value)
-        term = first.term
-        for loop in self.loops:
-            term = loop.slots.setdefault(name, Slot(term)).marker
-        inside = Array(term, first.library, first.kind)
-        inside.frozen = True  # an update in place would have to reach the array that it stands for
-        self.carried[name] = value, inside
-        return inside
+    def at_start(self) -> list[Any]:
+        """What the variables hold as an iteration starts."""
+        self.inside = {name: cell.__copy__() for name, cell in self.cells.items()}
+        for value in self.inside.values():
+            value.frozen = True  # an update in place would have to reach the array that it stands for
+        return self._values({**self.before, **self.inside})
+
+    def at_end(self) -> list[Any]:
+        return self._values({**{name: cell.__copy__() for name, cell in self.cells.items()}, **self.before})
+
+    def _values(self, known: dict[str, Any]) -> list[Any]:
+        return [known[name] if name in known else Lost(name) for name in self.names]
 
 
 def _is_numeric(value: Any) -> bool:
@@ -100,20 +98,20 @@ def _is_numeric(value: Any) -> bool:
 
 
 def collect(iterable: Any, comprehend: Callable[[Iterable[Any]], Any]) -> Any:
-    """A comprehension. Over a `Sweep` it gives the array of the results, wrapped as a sequence of its rows."""
+    """A comprehension. Over a `Sweep` it gives the array of the results, as the sequence of its rows."""
     over = Pass(iterable)
     if not over.general:
         return comprehend(over.items)
-    if len(over.loops) > 1:
-        raise Untraceable("a comprehension runs over several sizes at once")
-    (item,), (loop,) = comprehend(over), over.loops
-    value = array(item)
-    term = value.term
-    loop.close()
-    return rows_of(Array(loop.stacked(term), value.library, value.kind))
+    loop, parts = over.loops[-1], []
+    for item in over:
+        if len(over.loops) > 1 or loop.limits:
+            raise Untraceable("a comprehension runs over more than a fixed range")
+        (value,) = map(array, comprehend([item]))
+        parts.append(build("where", loop.guard, value.term, 0) if loop.guard else value.term)
+    return _rows(Array(loop.stacked(reduce(add, parts)), value.library, value.kind))
 
 
-def rows_of(rows: Array) -> Sweep:
+def _rows(rows: Array) -> Sweep:
     return Sweep(rows.__getitem__, rows.shape[0], rows=rows)
 
 
@@ -122,9 +120,9 @@ def append(items: list[Any], item: Any) -> None:
     if items:
         raise Untraceable("a loop over a size appends to a list that is not empty")
     items.append(entry := Appended())
-    value, loop = array(item), ACTIVE.get().loops[-1]
-    loop.appended.append((value.term, partial(_fill, entry, value)))
+    value = array(item)
+    ACTIVE.get().loops[-1].appended.append((value.term, partial(_fill, entry, value)))
 
 
-def _fill(entry: Appended, like: Array, rows: Any) -> None:
-    entry.sweep = rows_of(Array(rows, like.library, like.kind))
+def _fill(entry: Appended, like: Array, rows: Term) -> None:
+    entry.sweep = _rows(Array(rows, like.library, like.kind))

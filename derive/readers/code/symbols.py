@@ -17,8 +17,8 @@ Rule = TypeVar("Rule", bound=Callable[..., Any])
 RULES: dict[str, Callable[..., Any]] = {}  # by bare name, or by `torch.name` or `torch.linalg.name` where they differ
 
 _NAMESPACES = {
-    "numpy": ("numpy", "numpy.linalg", "numpy.lib.stride_tricks", "numpy.random", "scipy.special"),
-    "torch": ("torch", "torch.nn.functional", "torch.linalg", "torch.special"),
+    "numpy": ("numpy", "numpy.linalg", "numpy.lib.stride_tricks", "numpy.random", "scipy.special", "scipy.signal"),
+    "torch": ("torch", "torch.nn.functional", "torch.linalg", "torch.special", "torch.nn.grad"),
     "python": ("math", "builtins", "itertools"),
 }
 _SAME_KEYWORDS = {"dim": "axis", "dims": "axes", "keepdim": "keepdims"}
@@ -71,6 +71,7 @@ def dispatch(namespace: str, name: str, /, *args: Any, **keywords: Any) -> Any:
     if "input" in keywords:
         args = (keywords.pop("input"), *args)
     dtype, out = keywords.pop("dtype", None), keywords.pop("out", None)
+    mask = keywords.pop("where", None) if out is not None else None
     function = find_rule(namespace, name)
     if keywords.pop("inplace", False) or (not function and name.endswith("_")):
         function, out = find_rule(namespace, name.removesuffix("_")), args[0]
@@ -90,7 +91,7 @@ def dispatch(namespace: str, name: str, /, *args: Any, **keywords: Any) -> Any:
     out = out[0] if isinstance(out, tuple) else out
     if not isinstance(out, Symbol):
         raise Untraceable("this updates an array that was made before the check began")
-    return RULES["copy_"](out, result)
+    return RULES["copy_"](out, result if mask is None else RULES["where"](mask, result, out))
 
 
 def _call(function: Any, args: Any, keywords: dict[str, Any] | None, library: str) -> Any:

@@ -50,6 +50,7 @@ class Sweep(Symbol):
 
     def __init__(self, item: Callable[..., Any], *counts: Any, rows: Array | None = None) -> None:
         self.item, self.counts, self.rows = item, counts, rows  # `rows`: the items, stacked, if they already are
+        self.limits: Callable[..., list[Any]] = lambda *_: []  # masks of the positions that belong to it
 
     def __getitem__(self, position: Any) -> Any:
         return array(self)[position]

@@ -5,7 +5,7 @@ from typing import Any
 
 from ....terms import Shape, Term, build, number
 from ..arrays import Array, located
-from ..linear import stretched
+from ..linear import one_hot_form, stretched
 from ..session import ACTIVE, here
 from ..sizes import fixed_dim, is_integer, shape_of
 from ..symbols import RULES, rule
@@ -88,4 +88,7 @@ rule("diag_indices_from")(lambda x: (arange(x.shape[0]), arange(x.shape[0])))
 
 @rule("one_hot")
 def one_hot(labels: Any, num_classes: Any) -> Any:
+    marks = one_hot_form(term_of(labels))
+    if marks and marks.shape[-1] is fixed_dim(num_classes):
+        return array(labels).copy_of(marks)
     return array(labels).copy_of(build("one_hot", term_of(labels), size=fixed_dim(num_classes)))

@@ -8,9 +8,9 @@ from ....terms.ops.indexing import spelt_out
 from ....terms.ops.structure import reshape
 from ....terms.shapes import axis_of
 from ..arrays import Array
-from ..linear import with_rank
+from ..linear import one_hot_form, with_rank
 from ..session import Misfit, Untraceable
-from ..sizes import Size, dim_of, evident, fixed_dim, integer, is_integer, size_term, varies
+from ..sizes import Size, compare, dim_of, evident, fixed_dim, floor_divide, integer, is_integer, size_term, varies
 from ..symbols import RULES, Symbol, rule
 from ..values import Masked, array, compute, term_of
 from .arithmetic import as_mask, overwrite, stored, update
@@ -59,21 +59,25 @@ def _masked(x: Array, parts: list[Any]) -> Masked | None:
 
 
 def _slice(part: Slice, size: Dim) -> Slice:
-    """The slice with both ends given, counted from the front. Literal ends are clamped, as Python does."""
-    if size.literal is not None and all(end is None or end.literal is not None for end in part):
-        places = range(size.literal)[slice(*[end and end.literal for end in part])]
-        if places and places.step > 0:
-            part = Slice(dim(places[0]), dim(places[-1] + 1), dim(places.step))
-    if part.step not in (None, ONE):
-        span = _position(part.stop or size, size) - _position(part.start or dim(0), size)
-        if part.step.positive and not varies(span):
-            integer(span) // integer(part.step)  # splits the trace by the remainder, if there is one
+    """The slice with both ends given, counted from the front and clamped to the axis as Python does."""
+    if part.step and not part.step.positive:
         return part
-    return Slice(_position(part.start or dim(0), size), _position(part.stop or size, size))
+    start, stop = (_clamped(_position(end, size), size) for end in (part.start or dim(0), part.stop or size))
+    if part.step in (None, ONE):
+        return Slice(start, stop)
+    if not varies(stop - start):  # end it at its last entry, which splits the trace if there can be a remainder
+        stop = start + part.step * floor_divide(stop - start - 1, part.step) + 1
+    return Slice(start, stop, part.step)
 
 
 def _position(written: Dim, size: Dim) -> Dim:
-    return written + size if evident(-written - 1) else written
+    return written + size if compare("lt", written, dim(0)) else written
+
+
+def _clamped(position: Dim, size: Dim) -> Dim:
+    if evident(position - size) or (not evident(size - position) and compare("gt", position, size)):
+        return size
+    return position if evident(position) or not compare("lt", position, dim(0)) else dim(0)
 
 
 def _key(x: Array, parts: list[Any]) -> Key:
@@ -89,6 +93,20 @@ def _key(x: Array, parts: list[Any]) -> Key:
             written = _slice(written, size)
         key.append(_position(written, size) if isinstance(written, Dim) else written)
     return tuple(key)
+
+
+def _indexed(x: Term, key: Key, arrays: list[Term]) -> Term:
+    """`x[key]`. Indexing by an `argmax` takes every candidate, and keeps the one that its mask marks."""
+    at, marks = next(((n, marks) for n, a in enumerate(arrays) if (marks := one_hot_form(a))), (0, None))
+    if not marks:
+        return build("index", x, *arrays, key=key)
+    rank = max(labels.rank for labels in arrays)
+    widened = [reshape(labels, (*labels.shape, ONE)) for labels in arrays]
+    widened[at] = with_rank(build("arange", size=marks.shape[-1]), rank + 1)
+    candidates = build("index", x, *widened, key=key)
+    places = [n for n, part in enumerate(key) if isinstance(part, Dim | Take)]
+    axis = rank + (places[0] if places[-1] - places[0] < len(places) else 0)
+    return build("sum", candidates * with_rank(marks, marks.rank + candidates.rank - axis - 1, marks.rank), axis=axis)
 
 
 def _reader(x: Array, key: Key, labels: list[Term]) -> Any:
@@ -115,7 +133,7 @@ def _reader(x: Array, key: Key, labels: list[Term]) -> Any:
     def read(term: Term) -> Term:
         for axis, places in windows:
             term = build("index", term, places, key=(*[Slice()] * axis, Take.ARRAY))
-        return build("index", term, *arrays, key=tuple(fixed)) if fixed else term
+        return _indexed(term, tuple(fixed), arrays) if fixed else term
 
     return read
 

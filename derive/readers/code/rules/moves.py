@@ -268,6 +268,7 @@ RULES.update({
     "atleast_1d": partial(_at_least, 1),
     "atleast_2d": partial(_at_least, 2),
     "hstack": partial(_joined_each, partial(_at_least, 1), 1),
+    "r_": partial(_joined_each, partial(_at_least, 1), 0),
     "vstack": partial(_joined_each, partial(_at_least, 2), 0),
     "column_stack": partial(_joined_each, lambda x: x if x.ndim > 1 else x[:, None], 1),
     "append": lambda a, b, axis=None: joined([a, b] if axis is not None else [flattened(a), flattened(b)], axis or 0),

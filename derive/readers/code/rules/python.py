@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
-from ..sizes import Size, is_integer
+from ..session import Untraceable
+from ..sizes import Size, dim_of, extreme, integer, is_integer, varies
 from ..sweeps import collect, sweep_of
 from ..symbols import RULES, Symbol, rule
 from ..values import Masked, Sweep, array, compute, unlisted
@@ -20,15 +21,24 @@ def length(x: Any) -> Any:
     if isinstance(x, Masked) and x.mask.rank == x.full.ndim:
         return compute("sum", x.full.copy_of(x.mask, "bool"))
     if isinstance(x := unlisted(x), Sweep):
-        (count,) = x.counts
-        return count
+        if len(x.counts) > 1 or x.limits(0):
+            raise Untraceable("the length of a sequence changes from one iteration of the loop to the next")
+        return x.counts[0]
     return x.shape[0] if isinstance(x, Array) else len(x)
 
 
 @rule("builtins.range")
 def steps(start: Any, stop: Any = None, step: Any = 1) -> Any:
     start, stop = (0, start) if stop is None else (start, stop)
-    return Sweep(lambda position: start + step * position, -((start - stop) // step))
+    count = -((start - stop) // step)
+    if not varies(dim_of(count)) or abs(step) != 1:
+        return Sweep(lambda position: start + step * position, count)
+    # A range that depends on an outer loop's index is the widest that it gets, less some iterations.
+    low, high = (start, stop) if step > 0 else (stop + 1, start + 1)
+    least, most = integer(extreme(dim_of(low), -1)), integer(extreme(dim_of(high), 1))
+    sweep = Sweep(lambda position: least + position, most - least)
+    sweep.limits = lambda position: [m for m in (least + position >= low, least + position < high) if m is not True]
+    return sweep
 
 
 def _item(sequence: Any, position: Any) -> Any:

@@ -5,14 +5,15 @@ import operator
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
-from ....terms import build, size_of
+from ....terms import size_of
 from ....terms.shapes import axes_of
-from ..session import Untraceable
+from ..session import ACTIVE, Untraceable
 from ..sizes import integer
 from ..symbols import RULES, rule
 from ..values import Masked, array, compute
 from .arithmetic import as_mask
-from .moves import flattened
+from .creation import arange
+from .moves import flattened, moved, unsqueezed
 
 
 def axes(axis: Any) -> Any:
@@ -102,10 +103,17 @@ def _winner(op: str, x: Any, axis: Any = None, keepdims: bool = False) -> Any:
     """Where the extreme is, if it is reached once: the sum of the positions at which it is."""
     if axis is None:
         x, axis = flattened(x), 0
-    positions = array(x).copy_of(build("arange", size=x.dims[axis]), "int")
-    marks = x == reduced(op, x, axis, True)
-    result = total(marks * positions[(slice(None),) + (None,) * (x.ndim - 1 - axis % x.ndim)], axis, keepdims)
-    return result
+    one_hot = op == "max" and (x := array(x)).term.params.get("kind") == "OneHot" and _is_along(x, axis)
+    marks = x if one_hot else x == reduced(op, x, axis, True)
+    marks = marks if axis % x.ndim == x.ndim - 1 else moved(marks, axis, -1)
+    result = total(marks * arange(x.shape[axis]), -1)
+    result.kind, ACTIVE.get().winners[result.term] = "int", marks.term
+    return unsqueezed(result, axis) if keepdims else result
+
+
+def _is_along(x: Any, axis: int) -> bool:
+    declared = x.term.params["axis"]
+    return bool((axis - (-1 if declared is None else declared)) % x.ndim == 0)
 
 
 def _torch_extreme(op: str, x: Any, axis: Any = None, keepdims: bool = False, *, other: Any = None) -> Any:
