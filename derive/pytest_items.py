@@ -11,6 +11,7 @@ import pytest
 
 from .checking import Settings, check_claim, load
 from .checking.claims import judge_for, outline
+from .checking.targets import shortened
 from .terms import Claim, Span
 from .writers.findings import Finding, Names, claim_finding, file_findings
 
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
 
 class ProofFile(pytest.File):
     def collect(self) -> Iterator[Check]:
-        self.problem = load(self.path)
-        self.problem.path = self.config.cwd_relative_nodeid(self.nodeid)
+        self.problem = load(shortened(self.path))
         self.outline, names = outline(self.problem), Names()
         for warning in self.outline.warnings:
             self.warn(pytest.PytestWarning(Finding("warning", warning, 0).text(self.outline)))

@@ -88,7 +88,8 @@ def _progress(steps: list[Step], judge: Judge | None, deadline: Deadline) -> Ite
         if not by_shape[index]:
             yield results
             try:
-                decide = partial(judge.decide, *step.sides, None if domain.fault else domain, deadline)
+                left, right = step.sides
+                decide = partial(judge.decide, left, right, None if domain.fault else domain, deadline)
                 decisions[index] = decision = _within(deadline, judge, decide)
                 results[index] = by_decision(step, decision)
             except failures.CAUGHT as error:

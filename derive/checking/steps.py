@@ -46,7 +46,9 @@ def label(span: Span | None, text: str = "", primary: bool = False) -> tuple[Lab
 
 
 def spelling(problem: Problem) -> Spell:
-    """Proof syntax that is valid in this file, whose names may shadow built-ins."""
+    """The input's own syntax. In a proof file, the user's names may shadow built-ins."""
+    if problem.spell:
+        return problem.spell
     taken = problem.values, problem.functions, problem.reserved
     return partial(proof_text, shadowed={name for names in taken for name in OPS if name in names})
 

@@ -21,7 +21,11 @@ def resolve(target: Target) -> str:
     path = os.fspath(target)
     if os.path.lexists(path) or (proof := built_in().get(path)) is None:
         return path
-    return str(proof.relative_to(Path.cwd()) if proof.is_relative_to(Path.cwd()) else proof)
+    return shortened(proof)
+
+
+def shortened(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def expand(targets: Iterable[Target]) -> list[str]:

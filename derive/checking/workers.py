@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe, Process, parent_process
@@ -22,9 +22,11 @@ from . import failures, watchdog
 from .claims import claim_stages, judge_for, outline
 from .files import is_python, open_file
 from .settings import Settings
+from .steps import spelling
 
 _WORTH_SHARING = 0.5  # seconds: by default, a shorter run has one worker
 _MOST_WORKERS = 8  # by default
+_CRASHED = 70  # an exit code that cannot be taken for the watchdog's
 
 
 @dataclass
@@ -122,18 +124,29 @@ def _serve(pipe: Any, settings: Settings) -> None:
     sys.stdout = sys.stderr
     watchdog.allow_ending_process()
     threading.Thread(target=_follow_parent, daemon=True).start()
-    while True:
-        path, first = pipe.recv()
-        opened = open_file(path, settings)
-        if isinstance(opened, FileResult):
-            pipe.send(("opened", opened, 0))
-        else:
-            pipe.send(("opened", outline(opened), len(opened.claims)))
-            judge = judge_for(opened, settings)
-            for index, claim in enumerate(opened.claims[first:], first):
-                for result in claim_stages(opened, claim, judge, settings):
-                    pipe.send(("claim", index, result))
-        pipe.send(("done",))
+    try:
+        while True:
+            path, first = pipe.recv()
+            for news in _news(path, first, settings):
+                pipe.send(news)
+    except (EOFError, ConnectionError):  # the parent has gone
+        pass
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+        os._exit(_CRASHED)
+
+
+def _news(path: str, first: int, settings: Settings) -> Iterator[tuple[Any, ...]]:
+    """What `_Task.hear` is told about a file, from its claim `first` on."""
+    opened = open_file(path, settings)
+    if isinstance(opened, FileResult):
+        yield "opened", opened, 0
+    else:
+        yield "opened", outline(opened), len(opened.claims)
+        judge, spell = judge_for(opened, settings), spelling(opened)
+        for index, claim in enumerate(opened.claims[first:], first):
+            yield from (("claim", index, result) for result in claim_stages(opened, claim, judge, settings, spell))
+    yield ("done",)
 
 
 def _follow_parent() -> None:

@@ -18,6 +18,8 @@ from ..writers.progress import ProgressBar
 from ..writers.terminal import Terminal, file_lines
 from .shared import add_settings, complain, natural, require_not_input, settings_of, write_output
 
+Stamp = tuple[str, tuple[int, ...]]  # a path, and something that saving the file changes
+
 _POLL_SECONDS = 0.2
 
 
@@ -94,32 +96,28 @@ def _formatted(report: Report, arguments: Namespace) -> str:
 def _watch(arguments: Namespace, settings: Settings) -> NoReturn:
     """Until Ctrl-C. A file is checked again once it has changed and then held still for one poll."""
     notices = Terminal(sys.stderr)
-    results: dict[str, FileResult] = {}
-    checked, seen = None, _stamps(arguments.targets)
+    results: dict[Stamp, FileResult] | None = None
+    seen = _stamps(arguments.targets)
     while True:
-        stamps = _stamps(arguments.targets)
-        if stamps == seen != checked:
-            changed = [
-                path for path, stamp in stamps.items() if path not in results or (checked or {}).get(path) != stamp
-            ]
-            results.update(zip(changed, list(_results(changed, settings, arguments.jobs))))
+        before, seen = seen, _stamps(arguments.targets)
+        if seen == before and (results is None or seen != list(results)):
+            known = results or {}
+            fresh = {f.path: f for f in _results([s[0] for s in seen if s not in known], settings, arguments.jobs)}
+            results = {stamp: known.get(stamp) or fresh[stamp[0]] for stamp in seen}
             if notices.console:
                 notices.console.clear()
-            _show([results[path] for path in stamps], settings, arguments)
+            _show(results.values(), settings, arguments)
             sys.stdout.flush()
             notices.write([[("watching for changes; Ctrl-C stops", "dim")]])
-            checked = stamps
-        seen = stamps
         time.sleep(_POLL_SECONDS)
 
 
-def _stamps(targets: list[str]) -> dict[str, tuple[int, ...]]:
-    """For each file, something that saving it changes."""
-    stamps: dict[str, tuple[int, ...]] = {}
+def _stamps(targets: list[str]) -> list[Stamp]:
+    stamps: list[Stamp] = []
     for path in expand(targets):
         try:
             status = os.stat(path)
-            stamps[path] = status.st_mtime_ns, status.st_size, status.st_ino
+            stamps.append((path, (status.st_mtime_ns, status.st_size, status.st_ino)))
         except OSError:
-            stamps[path] = ()
+            stamps.append((path, ()))
     return stamps

@@ -54,7 +54,7 @@ def place(path: str, span: Span | None) -> str:
 def diagnostic_lines(
     level: str, diagnostic: Diagnostic, source: Problem | FileResult | None, page: Page
 ) -> Iterator[Line]:
-    yield from page.hanging([(level, COLOURS[level]), (": ", "bold")], diagnostic.message, "bold")
+    yield from page.hanging([(level, COLOURS[level]), (": ", "bold")], printable(diagnostic.message), "bold")
     labels = list(diagnostic.labels)
     if diagnostic.span and not any(label.primary for label in labels):
         labels.append(Label(diagnostic.span, primary=True))
@@ -157,7 +157,7 @@ class _Frame:
                 yield [("...", FRAME)]
             text, marks = _fitted(*marked[number], room, self.page.encoding, whole)
             yield [self.gutter(number), (text, "")]
-            if cells(text) + self.digits + 3 <= self.page.width:  # under a line that wraps, marks would mislead
+            if not whole or cells(text) + self.digits + 3 <= self.page.width:  # marks under a wrapped line mislead
                 yield from ([self.gutter(), *row] for row in _underlines(marks, room))
 
 
