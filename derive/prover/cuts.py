@@ -68,7 +68,7 @@ class Cuts:
 
 def _is_opaque_enough(node: Node, form: Poly) -> bool:
     """Large; or a sum with a variable of its own in one term, like W x + b, which no identity downstream looks into."""
-    if len(form) > MOST_TERMS or any(isinstance(a.head, Sum) and len(a.head.bound) > 3 for a in atoms_of(form)):
+    if len(form) > MOST_TERMS or any(isinstance(a.head, Sum) and len(a.head.bound) > 1 for a in atoms_of(form)):
         return True
     inputs = [arg.inputs for arg in node.args]
     return node.kind == "add" and len(form) > 1 and all(inputs) and len(set(inputs)) > 1 and len(form) > 2

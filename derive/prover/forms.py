@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from itertools import permutations
 
 from ..terms import Dim, Term, postorder
 from .graph import Node, Unsupported
 from .intervals import REAL, Interval, Number
+from .matrix_laws import by_laws
 from .normal.algebra import Algebra
 from .normal.cases import cases
 from .normal.evidence import is_nonzero, moves
@@ -33,6 +35,7 @@ class Forms:
     def __init__(self, ranges: Ranges, revise: Callable[[Node, Poly], Poly] | None = None) -> None:
         self.ring, self.ranges, self.revise = Algebra(), ranges, revise
         self.known: dict[Node, Poly] = {}
+        self._held: set[Node] = set()
         self._maxima: list[Node] = []
         self._factors: list[tuple[Poly, Poly]] = []  # each matrix that has been factorised, and its Cholesky factor
 
@@ -51,6 +54,7 @@ class Forms:
         node = self.ranges.lower(term)
         head = self.ring.head(Entry, term, self.ranges.lower.graph.bits[node])
         head.learned = self.ranges(term)
+        self._held.add(node)
         self.known[node] = lone(head.at(self.ring.axes(node.shape)))
 
     def _view(self, node: Node, indices: Iterable[Index]) -> Poly:
@@ -110,10 +114,10 @@ class Forms:
         return total(ring, result, bits_of(indices[len(node.shape) :]))
 
     def _bounds(self, node: Node) -> Interval:
-        term = self.ranges.lower.terms.get(node)
-        return self.ranges(term) if term else REAL
+        """The same node can have many spellings; the first few include an operation and those that it defines."""
+        return reduce(Interval.meet, map(self.ranges, self.ranges.lower.terms.get(node, [])[:4]), REAL)
 
-    def factors(self, root: Node) -> list[tuple[Poly, Number]]:
+    def factors(self, root: Node, through_roots: bool = False) -> list[tuple[Poly, Number]]:
         """The node as a product of whole powers, as far as it was written as one: a normal form would have multiplied
         the factors out. Each is told what its range implies."""
         self(root)
@@ -122,11 +126,15 @@ class Forms:
             node, indices, exponent = pending.pop()
             if (bounds := self._bounds(node)).sign:
                 learn(self.ring, self.known[node], bounds)
-            if len(self.known[node]) == 1 or len(found) + len(pending) > MOST_FACTORS:
+            if (
+                node in self._held
+                or (len(self.known[node]) == 1 and not through_roots)
+                or len(found) + len(pending) > MOST_FACTORS
+            ):
                 found.append((self._view(node, indices), exponent))
             elif node.kind in ("name", "stop"):
                 pending.append((node.args[0], indices, exponent))
-            elif node.kind == "power" and node.data.denominator == 1:
+            elif node.kind == "power" and (through_roots or node.data.denominator == 1):
                 pending.append((node.args[0], indices, exponent * node.data))
             elif node.kind == "product" and node.data.dims == node.shape and _no_repeats(node.data.labels):
                 views = zip(node.args, node.data.labels)
@@ -197,10 +205,15 @@ class Forms:
     def _factor_of(self, matrix: Poly) -> Poly | None:
         return next((factor for whole, factor in self._factors if whole == matrix), None)
 
+    def _by_laws(self, op: str, node: Node) -> Term | None:
+        return None if self._held else by_laws(self.ranges.lower, op, node.args[0], self.nonzero_node)
+
     def _det(self, node: Node) -> Poly:
         matrix, ends = self.known[node.args[0]], self.ring.axes(node.args[0].shape)[-2:]
         if factor := self._factor_of(matrix):
             return self.ring.raised(determinant(self.ring, factor, *ends), 2)
+        if simpler := self._by_laws("det", node):
+            return self.of(simpler)
         return determinant(self.ring, matrix, *ends)
 
     def _inv(self, node: Node) -> Poly:
@@ -209,12 +222,14 @@ class Forms:
         if factor := self._factor_of(matrix):
             entry = inverse(ring, factor, row, column)
             return total(ring, ring.raw_product(entry(inner, row), entry(inner, column)), inner.free)
+        if simpler := self._by_laws("inv", node):
+            return self.of(simpler)
         if not self.nonzero(self._det(node)):
             raise Unsupported("a matrix that is inverted, or whose determinant is differentiated, may be singular")
         return inverse(ring, matrix, row, column)(row, column)
 
     def nonzero_node(self, node: Node) -> bool:
-        return all(self.nonzero(form) for form, _ in self.factors(node))
+        return all(self.nonzero(form) for form, _ in self.factors(node, through_roots=True))
 
     def nonzero(self, form: Poly) -> bool:
         """Almost surely, at every entry and size."""

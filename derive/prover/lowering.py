@@ -10,6 +10,7 @@ from .graph import Graph, Labels, Node, View
 from .intervals import Number
 from .reverse import Sweep
 
+DERIVATIVES = ("grad", "vjp", "jacobian")  # the primitive ones
 RELATIONS = {"gt": ">", "ge": ">=", "eq": "=="}
 
 
@@ -37,14 +38,14 @@ class Lowering:
     def __init__(self) -> None:
         self.graph = Graph()
         self.nodes: dict[Term, Node] = {}
-        self.terms: dict[Node, Term] = {}  # the first term that was lowered to each node
+        self.terms: dict[Node, list[Term]] = {}  # those that were lowered to each node
         self._sweeps: dict[tuple[Node, Node], Sweep] = {}
 
     def __call__(self, root: Term) -> Node:
         if root not in self.nodes:
             for term in postorder([root], parts, self.nodes):
                 node = self.nodes[term] = self._lower(term)
-                self.terms.setdefault(node, term)
+                self.terms.setdefault(node, []).append(term)
         return self.nodes[root]
 
     def _lower(self, term: Term) -> Node:
@@ -144,7 +145,7 @@ class Lowering:
         return self.graph.node("map", self.nodes[term.args[0]], data=function)
 
     def _slope(self, node: Node) -> Node:
-        term = self.terms[node]
+        term = self.terms[node][0]
         slope = OPS[term.op].slope
         assert slope
         return self(slope(term.args[0], term))

@@ -5,32 +5,44 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..terms import OPS, Term, build, postorder, size_of
+from ..terms import OPS, Term, build, postorder, size_of, squeezed
 from ..terms.ops.linear import einsum_labels
-from .lowering import RELATIONS, Lowering, difference, parts
+from .lowering import DERIVATIVES, RELATIONS, Lowering, difference, parts
 from .ranges import Ranges, is_definite
 
-DERIVATIVES = ("grad", "vjp", "jacobian")
+KINKS = ("no-kink", "no-tie", "root")
 
 
 class Need(NamedTuple):
-    """`term` is `positive`, `nonnegative`, `nonzero`, `invertible` or `definite`; or `base` of a power (see `domain`);
-    or `finite` at some entry under a `max`; or it is a kink: `no-kink` at 0, `no-tie` in a `max`, `root` at 0.
+    """
+    | relation                           | of `term`                                                          |
+    |------------------------------------|--------------------------------------------------------------------|
+    | `positive` `nonnegative` `nonzero` | under a log, under a root, in a denominator                        |
+    | `invertible` `definite`            | under `inv`, under `cholesky`                                      |
+    | `base`                             | a power whose exponent varies: the base is >= 0, or that is whole  |
+    | `divisor`                          | the base of such a power, not 0 in case the exponent is negative   |
+    | `finite`                           | a `max`, in which not every entry is -inf                          |
+    | `no-kink` `root` `no-tie`          | to be smooth: not 0 in a mask or under a root; a `max` has no tie  |
     """
 
     relation: str
     term: Term
     guard: Term | None = None  # it is needed only where this mask holds
     selector: Term | None = None  # it is needed only at the entries that this operation picks
-    aligned: bool = True  # each entry of the term that has this need comes from the same entry of `term`
-    nudged: Term | None = None  # of a kink: a derivative in this value passes through it
+    derivative: Term | None = None  # of a kink: this derivative passes through it
+    aligned: bool = True  # a failure at one entry of `term` spoils that same entry of the result
+    pervasive: bool = False  # a failure spoils every entry of the result
 
     @property
     def everywhere(self) -> bool:
         return not (self.guard or self.selector)
 
-
-KINKS = ("no-kink", "no-tie", "root")
+    @property
+    def subject(self) -> Term:
+        """The term whose sign this is about."""
+        if self.relation == "invertible":
+            return build("det", self.term)
+        return self.term.args[0] if self.relation in ("base", "no-tie") else self.term
 
 
 class Needs:
@@ -42,74 +54,75 @@ class Needs:
         """Innermost first, and without those that the types make evident."""
         for term in postorder([root], parts, self._needs):
             self.ranges.infinities.note(term)
-            inherited = [
-                self._passed(need, term, n) for n, part in enumerate(parts(term)) for need in self._needs[part]
-            ]
+            needs = [_passed(need, term, n) for n, part in enumerate(parts(term)) for need in self._needs[part]]
             if term.op in DERIVATIVES:
-                inherited += [need._replace(nudged=term.args[1]) for need in inherited if self._nudges(term, need)]
-            self._needs[term] = tuple(dict.fromkeys(inherited + self._own(term)))
+                nudged = self.lower.graph.bits[self.lower(term.args[1])]
+                kinks = [need for need in needs if need.relation in KINKS and self.lower(need.subject).reach & nudged]
+                needs += [need._replace(derivative=term) for need in kinks]
+            if term.op in _PARTIAL:
+                needs += self._own(term)
+            self._needs[term] = tuple(dict.fromkeys(needs))
         return self._needs[root]
 
-    def _nudges(self, derivative: Term, need: Need) -> bool:
-        lower = self.lower
-        moved = need.term.args[0] if need.relation == "no-tie" else need.term
-        return need.relation in KINKS and bool(lower(moved).reach & lower.graph.bits[lower(derivative.args[1])])
-
-    def _passed(self, need: Need, term: Term, place: int) -> Need:
-        op = OPS[term.op]
-        if need.relation in KINKS or op.definition or term.op == "named":
-            return need
-        if (term.op == "where" and place) or (term.op == "xlogy" and place and need.aligned is False):
-            if not need.aligned:
-                return need._replace(selector=term)
-            taken = build("ne" if place == 1 else "eq", term.args[0], 0)
-            return need._replace(guard=need.guard * taken if need.guard else taken)
-        if term.op in DERIVATIVES and place == 1:  # a value that the output does not use need not be defined
-            return need._replace(selector=term, aligned=False)
-        if not size_of(term.shape).positive or _selects(term):
-            return need._replace(selector=term, aligned=False)
-        return need if op.entrywise or not need.aligned else need._replace(aligned=False)
-
     def _own(self, term: Term) -> list[Need]:
-        op = term.op
-        if op in RELATIONS:
-            return self._kink(difference(*term.args))
-        if op not in ("log", "div", "pow", "xlogy", "where", "max", "inv", "cholesky"):
-            return []
         x, last = term.args[0], term.args[-1]
-        match op:
+        match term.op:
             case "log":
-                return self._unless_evident("positive", x)
+                return self._sign("positive", x)
             case "div":
-                return self._unless_evident("nonzero", last)
+                return self._sign("nonzero", last)
+            case "pow":
+                return self._of_power(term)
             case "xlogy":
-                return [need._replace(guard=build("ne", x, 0)) for need in self._unless_evident("positive", last)]
-            case "where":
-                return self._kink(x)
+                needs = [Need("positive", last, build("ne", x, 0)) for _ in self._sign("positive", last)]
+                return needs and needs + self._kink(x)
             case "max":
                 infinite = x in self.ranges.infinities.signs
                 return [Need("no-tie", term)] + [Need("finite", term, aligned=False)] * infinite
             case "inv" | "cholesky":
-                relation = "invertible" if op == "inv" else "definite"
-                return [] if is_definite(self.lower(x)) else [Need(relation, x, aligned=False)]
-        exponent = self.lower.constant(last)
-        if exponent is None:
-            return [] if self.ranges(x).positive else [Need("base", term), *self._kink(x, "root")]
-        if exponent.denominator == 1:
-            return self._unless_evident("nonzero", x) if exponent < 0 else []
-        if exponent < 0:
-            return self._unless_evident("nonnegative", x) + self._unless_evident("nonzero", x)
-        return self._unless_evident("nonnegative", x) + self._kink(x, "root")
+                relation = "invertible" if term.op == "inv" else "definite"
+                need = Need(relation, x, aligned=False, pervasive=not squeezed(x.shape[:-2]))
+                return [] if is_definite(self.lower(x)) else [need]
+        return self._kink(x if term.op == "where" else difference(x, last))
 
-    def _unless_evident(self, relation: str, term: Term) -> list[Need]:
+    def _of_power(self, term: Term) -> list[Need]:
+        base, exponent = term.args[0], self.lower.constant(term.args[1])
+        if exponent is None:
+            if self.ranges(base).positive:
+                return []
+            divisor = [Need("divisor", base)] * (self.ranges(term.args[1]).low < 0)
+            return [Need("base", term), *divisor, *self._kink(base, "root")]
+        needs = self._sign("nonzero", base) if exponent < 0 else []
+        if exponent.denominator == 1:
+            return needs
+        return self._sign("nonnegative", base) + (needs or self._kink(base, "root"))
+
+    def _sign(self, relation: str, term: Term) -> list[Need]:
         bounds = self.ranges(term)
-        evident = (
-            bounds.nonzero if relation == "nonzero" else bounds.positive if relation == "positive" else bounds.low >= 0
-        )
-        return [] if evident else [Need(relation, term)]
+        evident = {"nonzero": bounds.nonzero, "positive": bounds.positive, "nonnegative": bounds.low >= 0}[relation]
+        return [] if evident else [Need(relation, term, pervasive=not squeezed(term.shape))]
 
     def _kink(self, term: Term, relation: str = "no-kink") -> list[Need]:
         return [Need(relation, term)] if self.lower(term).reach and not self.ranges(term).nonzero else []
+
+
+_PARTIAL = {"log", "div", "pow", "xlogy", "where", "max", "inv", "cholesky", *RELATIONS}
+
+
+def _passed(need: Need, term: Term, place: int) -> Need:
+    """The need of an operand, as a need of the term."""
+    op = OPS[term.op]
+    if need.relation in KINKS or op.definition or term.op == "named":
+        return need
+    if term.op == "where" and place and need.aligned:
+        taken = build("ne" if place == 1 else "eq", term.args[0], 0)
+        return need._replace(guard=need.guard * taken if need.guard else taken, pervasive=False)
+    optional = (term.op in ("where", "xlogy") and place) or (term.op in DERIVATIVES and place == 1)
+    if optional or not size_of(term.shape).positive or (_selects(term) and not need.pervasive):
+        return need._replace(selector=term, aligned=False, pervasive=False)
+    if op.entrywise:
+        return need
+    return need._replace(aligned=False, pervasive=need.pervasive and term.op not in ("pad", "concat"))
 
 
 def _selects(term: Term) -> bool:
@@ -117,7 +130,7 @@ def _selects(term: Term) -> bool:
     if term.op == "slice":
         return term.shape != term.args[0].shape
     if term.op == "windows":
-        return term.params["stride"].literal != 1
+        return bool(term.params["stride"].literal != 1)
     if term.op == "einsum":
         inputs, _ = einsum_labels(term.params["spec"], tuple([arg.rank for arg in term.args]))
         return any(len(set(labels)) < len(labels) for labels in inputs)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from functools import partial
-from math import inf
 
 from ..budget import Deadline
 from ..terms import Term, postorder
@@ -14,7 +13,7 @@ from .domain import Domain
 from .fingerprints import Fingerprints
 from .forms import Forms
 from .formula import Formula, Letter
-from .graph import Node, Unsupported
+from .graph import Unsupported
 from .lowering import Lowering
 from .needs import Needs
 from .normal.ring import Poly, TooLarge, linear
@@ -42,64 +41,57 @@ class Prover:
         try:
             roots = self._lower(left), self._lower(right)
             scope = Domain(self._needs, domain or left, (left, right))
-            if left in scope.infinities.signs or right in scope.infinities.signs:
+            if left in self._needs.ranges.infinities.signs or right in self._needs.ranges.infinities.signs:
                 raise Unsupported("a side may be infinite")
         except Unsupported as error:
             return NoProof("unsupported", str(error))
         graphs = [list(postorder([root], lambda node: node.args)) for root in roots]
-        nodes, first = graphs[0] + graphs[1], None
+        nodes = graphs[0] + graphs[1]
+        factorised = tuple(dict.fromkeys([node for node in nodes if node.kind == "cholesky"]))
+        failures = []
         for strategy in strategies(nodes):
-            forms, held = self._setting(scope, strategy)
-            ring = forms.ring
-            ring.deadline = deadline or Deadline()
-            ring.allowance = ring.work + (QUICK_WORK if quick else FULL_WORK) + WORK_PER_NODE * len(nodes)
+            forms, held = self._setting(scope, strategy, factorised)
+            forms.ring.allow((QUICK_WORK if quick else FULL_WORK) + WORK_PER_NODE * len(nodes), deadline)
             try:
                 if strategy.cuts:
                     held.propose(*graphs)
-                outcome = self._attempt(scope, forms, strategy, roots, nodes)
+                for node in factorised:  # first, so that the matrix's inverse and determinant go through its factor
+                    forms(node)
+                scope.assume(forms)
+                gap = linear((1, forms(roots[0])), (-1, forms(roots[1])))
+                if not (cuts.vanishes(forms.ring, gap) if strategy.cuts else ZeroTest(forms.ring).vanishes(gap)):
+                    shown = None if quick or failures else _shown(forms, gap)
+                    letters = tuple(map(letter, forms.ring.axes(roots[0].shape or roots[1].shape)))
+                    failures.append(NoProof("remainder", "the two sides do not cancel", shown, letters))
+                elif unmet := scope.unmet(forms):
+                    failures.insert(0, unmet)
+                else:
+                    return Proof(scope.conditions(forms))
             except Unsupported as error:
-                outcome = NoProof("unsupported", str(error))
+                failures.append(NoProof("unsupported", str(error)))
             except (TooLarge, RecursionError):
-                outcome = NoProof("too-large", "the normal form grew too large")
-            finally:
-                ring.allowance = inf
-            if isinstance(outcome, Proof) or quick:
-                return outcome
-            first = first if first and first.code != "too-large" else outcome
-        assert first
-        return first
+                failures.append(NoProof("too-large", "the normal form grew too large"))
+            if quick:
+                break
+        return failures[0]
 
-    def _setting(self, scope: Domain, strategy: Strategy) -> tuple[Forms, cuts.Cuts]:
-        key = scope.key, strategy
+    def _setting(self, scope: Domain, strategy: Strategy, factorised: Hashable) -> tuple[Forms, cuts.Cuts]:
+        key = scope.key, strategy, factorised
         if key not in self._forms:
-            forms, held = Forms(scope.ranges(self._needs.ranges)), cuts.Cuts(self._fingerprints)
+            forms, held = Forms(scope.ranges()), cuts.Cuts(self._fingerprints)
             forms.ring.elementary, forms.ring.habits = strategy.elementary, dict(strategy.habits)
             forms.revise = partial(held.revise, forms.ring) if strategy.cuts else None
             self._forms[key] = forms, held
         return self._forms[key]
 
-    def _attempt(
-        self, scope: Domain, forms: Forms, strategy: Strategy, roots: tuple[Node, Node], nodes: list[Node]
-    ) -> Proof | NoProof:
-        scope.assume(forms)
-        for node in nodes:  # first, so that the inverse and determinant of a factorised matrix go through its factor
-            if node.kind == "cholesky":
-                forms(node)
-        ring = forms.ring
-        gap = linear((1, forms(roots[0])), (-1, forms(roots[1])))
-        if not (cuts.vanishes(ring, gap) if strategy.cuts else ZeroTest(ring).vanishes(gap)):
-            letters = tuple(map(letter, ring.axes(roots[0].shape or roots[1].shape)))
-            return NoProof("remainder", "the two sides do not cancel", _shown(forms, gap), letters)
-        return scope.unmet(forms) or Proof(scope.conditions())
-
     def entry_formula(self, term: Term, held: Iterable[Term] = ()) -> tuple[tuple[Letter, ...], Formula]:
         """One entry of the term, with derivatives carried out and the `held` definitions left unopened. It is right
         wherever the term is defined and smooth. Raises Unsupported or TooLarge if there is no such formula."""
         scope = Domain(self._needs, term, ())
-        forms = Forms(scope.ranges(self._needs.ranges))
-        forms.ring.allowance = FULL_WORK
+        forms = Forms(scope.ranges())
+        forms.ring.allow(FULL_WORK)
         for value in held:
-            if value.op == "named" and value not in scope.infinities.signs:
+            if value.op == "named" and value not in self._needs.ranges.infinities.signs:
                 forms.hold(value)
         scope.assume(forms)
         letters = tuple(map(letter, forms.ring.axes(self._lower(term).shape)))
@@ -107,6 +99,7 @@ class Prover:
 
 
 def _shown(forms: Forms, form: Poly) -> Formula | None:
+    forms.ring.allow(FULL_WORK)
     try:
         return Display(forms.ring).formula(form)
     except (TooLarge, RecursionError):

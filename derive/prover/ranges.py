@@ -8,7 +8,7 @@ from ..terms.ops.linear import einsum_labels
 from ..terms.shapes import axes_of
 from .graph import Node, Unsupported
 from .intervals import MASK, NONNEGATIVE, OF_KIND, PI, POSITIVE, REAL, Interval, point
-from .lowering import RELATIONS, Lowering, parts
+from .lowering import DERIVATIVES, RELATIONS, Lowering, parts
 from .normal.leaves import size_bounds
 
 # Each entry of the result is an entry of an operand.
@@ -33,7 +33,7 @@ class Infinities:
     def _sign(self, term: Term, signs: list[int]) -> int:
         op = term.op
         if (op in ("exp", "max") and signs == [-1]) or (
-            op in ("grad", "vjp", "jacobian") and signs.count(0) == len(signs) - 1 and signs[1]
+            op in DERIVATIVES and signs.count(0) == len(signs) - 1 and signs[1]
         ):
             return 0
         if op in ("neg", "sub"):
@@ -50,16 +50,14 @@ class Infinities:
 
 
 class Ranges:
-    def __init__(self, lower: Lowering, facts: Mapping[Node, Interval], infinities: Infinities | None = None) -> None:
+    def __init__(self, lower: Lowering, facts: Mapping[Node, Interval], plain: "Ranges | None" = None) -> None:
         self.lower, self.facts = lower, facts
-        self.infinities = infinities or Infinities(self)
+        self.infinities: Infinities = plain.infinities if plain else Infinities(self)
         self._known: dict[Term, Interval] = {}
 
     def __call__(self, root: Term) -> Interval:
         if root not in self._known:
-            for term in postorder(
-                [root], lambda t: () if t.op in ("grad", "vjp", "jacobian") else parts(t), self._known
-            ):
+            for term in postorder([root], lambda t: () if t.op in DERIVATIVES else parts(t), self._known):
                 bounds = self._of(term)
                 if self.facts and (fact := self.facts.get(self.lower(term).bare)):
                     bounds = bounds.meet(fact)

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from fractions import Fraction
 
-from .leaves import Entry
-from .positions import HELD, LABELLED, ROUGH, Index, bits_of
-from .ring import UNITY, Atom, Poly, Ring, atoms_of, bounds_of, constant, lone
-from .sums import Sum
+from .leaves import Entry, Place
+from .positions import GUARDED, HELD, LABELLED, ROUGH, STRUCTURED, Index, Label, Position, bits_of
+from .ring import UNITY, Atom, Poly, Ring, atoms_of, bounds_of, constant, lone, without
+from .sums import Sum, total
 from .templates import Group, Wrapper
 
 
@@ -57,7 +57,19 @@ def _atom_moves(atom: Atom, along: Index | None, allowed: int, bound: int) -> bo
     if not isinstance(head, Group | Wrapper | Sum):
         return False
     body, inner = head.inside(atom, bound | (along.free if along is not None else 0))
-    return all(index.dim.positive for index in inner) and moves(body, along, allowed, bound | bits_of(inner))
+    if not all(index.dim.positive for index in inner):
+        return False
+    if inner and len(body) == 1:  # the sum over the indices that an entry lacks is that entry's coefficient
+        (monomial,) = body
+        for entry, _ in monomial:
+            rest, lacked = without(monomial, entry), bits_of(inner) & ~entry.free
+            alone = entry.head.reach & allowed and not any(other.head.reach & entry.head.reach for other, _ in rest)
+            if lacked and alone and isinstance(entry.head, Entry):
+                coefficient = total(head.ring, {rest: 1}, lacked)
+                if len(coefficient) == 1 and all(map(is_nonzero, atoms_of(coefficient))):
+                    if _atom_moves(entry, along, allowed, bound | bits_of(inner) & entry.free):
+                        return True
+    return moves(body, along, allowed, bound | bits_of(inner))
 
 
 def _nonzero_somewhere(ring: Ring, atom: Atom) -> bool:
@@ -89,3 +101,26 @@ def _has_limits(atom: Atom) -> bool:
     plain = isinstance(atom.head, Group | Sum) or (isinstance(atom.head, Wrapper) and atom.head.entire)
     singular = any(e < 0 and a.head.reach and not a.head.evident.nonzero for m in opened[0] for a, e in m)
     return not plain or singular or any(_has_limits(inner) for inner in atoms_of(opened[0]))
+
+
+def is_analytic(atom: Atom) -> bool:
+    """If it is not zero at some point of some size, then at that size it almost surely is not.
+
+    So it is for an analytic function of the continuous variables; and for one that also reads the entry at a single
+    label, as in 1 - p[y], since no value of the label is special.
+    """
+    if atom.flags & ROUGH or not atom.flags & LABELLED:
+        return not atom.flags & ROUGH
+    labels: set[Position] = set()
+    pending = [atom]
+    while pending and not atom.flags & GUARDED:
+        inner = pending.pop()
+        labels |= {arg for arg in inner.args if not isinstance(arg, Index)}
+        if isinstance(inner.head, Place) or (
+            inner.head.flags & LABELLED and not isinstance(inner.head, Group | Wrapper)
+        ):
+            return False
+        if inner.head.flags & STRUCTURED and (opened := inner.head.inside(inner)):
+            pending += atoms_of(opened[0])
+    sizes = [index.dim for index in atom.head.ring.unpack(atom.free)]
+    return len(labels) == 1 and isinstance(label := labels.pop(), Label) and label.dim not in sizes

@@ -34,6 +34,7 @@ from .ring import (
 from .sums import occurrences, opened, total
 from .templates import Template
 
+MOST_OUTER_TERMS = 9
 Entries = Callable[[Position, Position], Poly]
 
 
@@ -167,35 +168,47 @@ def _scaled(ring: Ring, matrix: Poly, wanted: Callable[[Atom], bool]) -> tuple[P
     return {merge((), common): scale}, ring.settle(rest)
 
 
-def _square_factors(ring: Ring, matrix: Poly, row: Index, column: Index) -> tuple[Poly, Index, Poly] | None:
-    """The matrix as the product of two square ones, over the index between them."""
-    if len(matrix) != 1:
-        return None
+def _rank_one(ring: Ring, matrix: Poly, row: Index, column: Index) -> tuple[Poly, Poly, Poly] | None:
+    """For N + u w^T with N invertible: det N, inv(N) u w^T inv(N), and 1 + w^T inv(N) u."""
     ends = row.free | column.free
-    summand, bound = opened(ring, next(iter(matrix)), ends, free_in(matrix) | ends)
+    outer = {m: c for m, c in matrix.items() if all(atom.free & ends != ends for atom, _ in m)}
+    rest = linear((1, matrix), (-1, outer))
+    i, j = ring.fresh([row.dim] * 2, free_in(matrix) | ends)
+    if not outer or not rest or len(outer) > MOST_OUTER_TERMS:
+        return None
+    corners = [ring.rename(outer, (row, column), pair) for pair in ((i, j), (row, j), (i, column))]
+    if ring.times(outer, corners[0]) != ring.times(*corners[1:]):  # every 2 by 2 minor is zero
+        return None
+    base = determinant(ring, rest, row, column)
+    if len(base) != 1 or not all(map(is_nonzero, atoms_of(base))):
+        return None
+    entry = inverse(ring, rest, row, column)
+    update, trace = (
+        total(ring, ring.raw_product(corners[0], sides), i.free | j.free)
+        for sides in (ring.raw_product(entry(row, i), entry(j, column)), entry(j, i))
+    )
+    return base, update, linear((1, UNITY), (1, trace))
+
+
+def _swapped(ring: Ring, matrix: Poly, row: Index, column: Index) -> tuple[Poly, Index, Index] | None:
+    """det(I + U V) = det(I + V U): the second matrix, if its size comes first in the order of the dims."""
+    product, ends = linear((1, matrix), (-1, kronecker(ring, row, column))), row.free | column.free
+    if len(product) != 1 or len(matrix) != 2:
+        return None
+    ((monomial, scale),) = product.items()
+    summand, bound = opened(ring, monomial, ends, free_in(matrix) | ends)
     (factors,) = summand
     for middle in ring.unpack(bound):
         near = row.free
         for _ in factors:
             near |= bits_of([atom for atom, _ in factors if atom.free & near]) & (bound | ends) & ~middle.free
-        if middle.dim is row.dim and not near & column.free:
-            left = tuple([f for f in factors if f[0].free & near])
-            right = tuple([f for f in factors if not f[0].free & near])
-            if free_in([left]) & middle.free and free_in([right]) & column.free:
-                far = bound & ~near & ~middle.free
-                return total(ring, {left: 1}, bound & near), middle, total(ring, {right: 1}, far)
+        if middle.group < row.group and middle.dim.positive and not near & column.free:
+            (other,) = ring.fresh([middle.dim], free_in(summand) | ends)
+            left = ring.substitute({tuple([f for f in factors if f[0].free & near]): scale}, {middle: other})
+            right = ring.substitute({tuple([f for f in factors if not f[0].free & near]): 1}, {column: row})
+            reverse = total(ring, ring.raw_product(left, right), bound & ~middle.free | row.free)
+            return linear((1, kronecker(ring, middle, other)), (1, reverse)), middle, other
     return None
-
-
-def _inverted(matrix: Poly, row: Index, column: Index) -> Poly | None:
-    """M, if the matrix is inv(M)."""
-    atoms = atoms_of(matrix)
-    if len(atoms) != 1 or matrix != lone(atom := atoms[0]) or not isinstance(atom.head, Inverse):
-        return None
-    if set(atom.args[-2:]) != {row, column} or bits_of(atom.args[:-2]) & (row.free | column.free):
-        return None
-    body, bound = atom.head.inside(atom)
-    return atom.head.ring.rename(body, bound, atom.args[-2:])
 
 
 def _explicit(ring: Ring, matrix: Poly, row: Index, column: Index) -> list[list[Poly]] | None:
@@ -245,11 +258,10 @@ def determinant(ring: Ring, matrix: Poly, row: Index, column: Index) -> Poly:
         beyond = [at_least_zero(ring, ring.combine([(row, s), (column, -s)], -ONE)) for s in (ONE, -ONE)]
         if bounds_of(diagonal).positive and not all(ring.times(matrix, side) for side in beyond):
             return _product_over(ring, diagonal, row)
-    if factors := _square_factors(ring, matrix, row, column):
-        left, middle, right = factors
-        return ring.times(determinant(ring, left, row, middle), determinant(ring, right, middle, column))
-    if original := _inverted(matrix, row, column):
-        return power(ring, determinant(ring, original, row, column), -1)
+    if update := _rank_one(ring, matrix, row, column):
+        return ring.times(update[0], update[2])
+    if swapped := _swapped(ring, matrix, row, column):
+        return determinant(ring, *swapped)
     return lone(Determinant.of(ring, matrix, (row, column)))
 
 
@@ -274,14 +286,9 @@ def inverse(ring: Ring, matrix: Poly, row: Index, column: Index) -> Entries:
         return lambda a, b: ring.times(
             kronecker(ring, a, b), power(ring, ring.substitute(matrix, {row: a, column: a}), -1)
         )
-    if factors := _square_factors(ring, matrix, row, column):  # inv(A B) = inv(B) inv(A)
-        first, second = inverse(ring, factors[2], factors[1], column), inverse(ring, factors[0], row, factors[1])
-
-        def product(a: Position, b: Position) -> Poly:
-            (k,) = ring.fresh([row.dim], free_in(matrix) | a.free | b.free)
-            return total(ring, ring.raw_product(first(a, k), second(k, b)), k.free)
-
-        return product
-    if original := _inverted(matrix, row, column):
-        return lambda a, b: ring.substitute(original, {row: a, column: b})
+    if update := _rank_one(ring, matrix, row, column):  # Sherman and Morrison
+        plain = {m: c for m, c in matrix.items() if any(atom.free & ends == ends for atom, _ in m)}
+        correction = ring.times(update[1], power(ring, update[2], -1))
+        value = linear((1, inverse(ring, plain, row, column)(row, column)), (-1, correction))
+        return lambda a, b: ring.substitute(value, {row: a, column: b})
     return lambda a, b: lone(Inverse.of(ring, matrix, (row, column), (a, b)))

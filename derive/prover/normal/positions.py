@@ -18,6 +18,7 @@ LABELLED = 4  # a position that depends on data
 ROUGH = 8  # something that is not analytic in the continuous variables, or is a Binary
 HELD = 16  # a value that is held opaque
 INFINITE = 32
+ARGMAX = 64
 
 
 class Position(int):

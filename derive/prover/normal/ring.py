@@ -111,7 +111,7 @@ class Ring(Positions, ABC):
         self.sums: dict[tuple[Monomial, int], Poly] = {}
         self.splits: dict[tuple[Atom, Index], Any] = {}
         self._settled: dict[Monomial, Poly] = {}
-        self.deadline, self.work, self.allowance = Deadline(), 0, float("inf")
+        self.allow(0)
 
     @abstractmethod
     def power(self, base: Poly, exponent: Number) -> Poly: ...
@@ -126,12 +126,14 @@ class Ring(Positions, ABC):
             head = self.heads[kind, key] = kind(self, *key)
         return head
 
+    def allow(self, work: int, deadline: Deadline | None = None) -> None:
+        self._allowance, self._deadline = work, deadline or Deadline()
+
     def spend(self, work: int) -> None:
-        self.work += work
-        if self.work > self.allowance:
+        self._allowance -= work
+        if self._allowance < 0:
             raise TooLarge
-        if work > 8 or not self.work & 31:
-            self.deadline.check()
+        self._deadline.check()
 
     def times(self, a: Poly, b: Poly) -> Poly:
         if b == UNITY or not a:

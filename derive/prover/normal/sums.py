@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import permutations, product
 
-from ...terms import ONE, ZERO
+from ...terms import ONE, ZERO, Dim
 from ..intervals import Interval, Number
-from .guards import AtLeast, Delta, guards_in, within
+from .guards import AtLeast, Constraint, Delta, guards_in, within
 from .leaves import Entry, position_value, size_value
 from .positions import GUARDED, STRUCTURED, Index, Position, bits_of
 from .ring import (
     Args,
     Atom,
     Bound,
+    Head,
     Monomial,
     Poly,
     Ring,
@@ -132,7 +133,12 @@ def total(ring: Ring, poly: Poly, bound: int) -> Poly:
 def _sum(ring: Ring, monomial: Monomial, bound: int) -> Poly:
     ring.spend(1)
     flags, used = flags_in([monomial]), free_in([monomial])
-    if flags & GUARDED and (contracted := _contract_delta(ring, monomial, bound)) is not None:
+    unrolled = (
+        any(index.dim.literal and index.dim in ring.habits for index in ring.unpack(bound & used))
+        if ring.habits
+        else False
+    )
+    if flags & GUARDED and not unrolled and (contracted := _contract_delta(ring, monomial, bound)) is not None:
         return contracted
     summand, inner = opened(ring, monomial, bound, used | bound)
     if inner or (summand := ring.settle(summand)) != {monomial: 1}:
@@ -185,48 +191,48 @@ def _connected(ring: Ring, monomial: Monomial, bound: int) -> Poly:
         if collapsed := atom.head.collapse(atom, exponent, monomial, bound):
             return total(ring, collapsed[0], bound & ~collapsed[1])
     if flags_in([monomial]) & STRUCTURED:
-        if (counted := _count(ring, monomial, bound)) is not None:
-            return counted
+        for index in ring.unpack(bound):
+            if (counted := _count(ring, monomial, index)) is not None:
+                return total(ring, counted, bound & ~index.free)
         if changed := _change_of_index(ring, monomial, bound):
             return total(ring, *changed)
     return lone(Sum.of(ring, {monomial: 1}, tuple(ring.unpack(bound))))
 
 
-def _count(ring: Ring, monomial: Monomial, bound: int) -> Poly | None:
-    """The sum over j of [low <= j <= high] is high - low + 1, if that is not negative."""
-    guards, (index, *more) = guards_in(monomial), ring.unpack(bound)
-    if more or len(guards) < len(monomial):
+def _count(ring: Ring, monomial: Monomial, index: Index) -> Poly | None:
+    """The sum over an index that stands only in guards: [low <= j <= high] has high - low + 1 terms, if that is not
+    negative."""
+    own = tuple([factor for factor in monomial if factor[0].free & index.free])
+    guards = guards_in(own)
+    if len(guards) < len(own) or any(ring.solve(guard, index) is None for guard in guards):
         return None
-    ends: dict[bool, list[Position]] = {True: [index], False: [ring.mirrored(index, index.dim - 1)]}
-    for guard in guards:
-        if ring.solve(guard, index) is None:
-            return None
-        ends[guard.coefficient(index) is ONE].append(guard)
-    tightest = [
-        next((a for a in side if all(ring.minus(b, a).nonnegative for b in side)), None) for side in ends.values()
-    ]
-    parts = [(end, ONE) for end in tightest if end is not None]
-    count = ring.combine(parts, ONE)
-    return position_value(ring, count) if len(parts) == 2 and count.nonnegative else None
+    ends: list[tuple[Position, Dim]] = []
+    for sign, limit in ((ONE, index), (-ONE, ring.mirrored(index, index.dim - 1))):
+        side = [limit, *[guard for guard in guards if guard.coefficient(index) is sign]]
+        ends += [(a, ONE) for a in side if all(ring.minus(b, a).nonnegative for b in side)][:1]
+    if len(ends) < 2 or not (count := ring.combine(ends, ONE)).nonnegative:
+        return None
+    return ring.raw_product({tuple([f for f in monomial if f not in own]): 1}, position_value(ring, count))
 
 
-def _slots(monomial: Monomial, bound: int, hidden: int = 0) -> Iterator[tuple[Entry, int, Position]]:
-    """Each place, at any depth, where a bound index picks an entry of a declared value."""
+def _slots(monomial: Monomial, bound: int, hidden: int = 0) -> Iterator[tuple[Head, int, Position]]:
+    """Each position, at any depth, that has a bound index: in an entry of a declared value, or in a guard."""
     for atom, _ in monomial:
         if not atom.free & bound:
             continue
-        if isinstance(atom.head, Entry):
+        if isinstance(atom.head, Entry | Constraint):
             for axis, arg in enumerate(atom.args):
-                if arg.free & bound and not arg.free & hidden:
+                if arg.free & bound and not (arg.free & hidden and atom.head.dims):
                     yield atom.head, axis, arg
         elif atom.flags & STRUCTURED and (inside := atom.head.inside(atom, bound | hidden)):
             for inner in inside[0]:
                 yield from _slots(inner, bound, hidden | bits_of(inside[1]))
 
 
-def _clutter(monomial: Monomial, bound: int) -> tuple[int, int, Sequence[tuple[int, int]]]:
-    indirect = {(-entry.serial, -axis) for entry, axis, arg in _slots(monomial, bound) if not isinstance(arg, Index)}
-    return len(guards_in(monomial)), len(indirect), sorted(indirect)
+def _clutter(monomial: Monomial, bound: int) -> tuple[int, int, Sequence[tuple[int, int]], int]:
+    slots = list(_slots(monomial, bound))
+    indirect = {(-head.serial, -axis) for head, axis, arg in slots if head.dims and not isinstance(arg, Index)}
+    return len(guards_in(monomial)), len(indirect), sorted(indirect), sum([len(arg.offset.names) for *_, arg in slots])
 
 
 def _change_of_index(ring: Ring, monomial: Monomial, bound: int) -> tuple[Poly, int] | None:
@@ -235,10 +241,12 @@ def _change_of_index(ring: Ring, monomial: Monomial, bound: int) -> tuple[Poly, 
     Needs u to be in its own range wherever the guards hold.
     """
     guards, clutter = guards_in(monomial), _clutter(monomial, bound)
-    for entry, axis, position in dict.fromkeys(_slots(monomial, bound)):
-        if isinstance(position, Index) or not ring.in_range(position, entry.dims[axis], guards):
+    options = [(arg, head.dims[axis]) for head, axis, arg in _slots(monomial, bound) if head.dims]
+    options += [(ring.mirrored(index, index.dim - 1), index.dim) for index in ring.unpack(bound) if clutter[-1]]
+    for position, size in dict.fromkeys(options):
+        if isinstance(position, Index) or not ring.in_range(position, size, guards):
             continue
-        (new,) = ring.fresh([entry.dims[axis]], free_in([monomial]))
+        (new,) = ring.fresh([size], free_in([monomial]))
         for index in ring.unpack(position.free & bound):
             if (value := ring.solve(ring.minus(position, new), index)) is None:
                 continue

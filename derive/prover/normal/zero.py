@@ -8,7 +8,6 @@ from math import factorial, prod
 
 from ...terms import Dim
 from .cases import masks_in, restricted
-from .factors import Bracket
 from .feasibility import Case
 from .guards import Delta, eliminated
 from .leaves import size_value
@@ -26,8 +25,14 @@ class ZeroTest:
     def __init__(self, ring: Ring) -> None:
         self.ring = ring
 
-    def vanishes(self, poly: Poly, case: Case = Case(), taken: int = 0, leaps: int = 3) -> bool:  # noqa: B008
-        """`taken` has the indices that `case` may mention. `leaps` bounds the tactics that could go on for ever."""
+    def vanishes(self, poly: Poly, leaps: int = 3) -> bool:
+        """`leaps` bounds the tactics that could go on for ever."""
+        return self._in_case(poly, Case(), 0, leaps) or (
+            leaps > 0 and any(self.vanishes(other, leaps - 1) for other in islice(self._without_inverse(poly), 2))
+        )
+
+    def _in_case(self, poly: Poly, case: Case, taken: int, leaps: int) -> bool:
+        """`taken` has the indices that `case` may mention."""
         if not poly:
             return True
         ring, atoms, free = self.ring, atoms_of(poly), free_in(poly)
@@ -36,29 +41,24 @@ class ZeroTest:
         for index in ring.unpack(free):
             if blocks := pieces(ring, atoms, index, taken):
                 return all(
-                    self.vanishes(ring.substitute(poly, {index: position}), case, taken | bits_of(new), leaps)
+                    self._in_case(ring.substitute(poly, {index: position}), case, taken | bits_of(new), leaps)
                     for position, new in blocks
                 )
         if masks := masks_in(poly):
             mask = min(masks, key=lambda atom: not isinstance(atom.head, Delta))
             return all(
-                self.vanishes(self._decided(poly, mask, holds), narrower, taken, leaps)
+                self._in_case(self._decided(poly, mask, holds), narrower, taken, leaps)
                 for holds in (False, True)
                 if (narrower := case.given(ring, mask, holds))
             )
         for zero in case.zeros():
             if (simpler := self._given_zero(poly, zero)) != poly:
-                return self.vanishes(
+                return self._in_case(
                     simpler, case._replace(signs=tuple([s for s in case.signs if s[0] != zero])), taken, leaps
                 )
-        if not leaps:
-            return False
-        if (cleared := self._without_denominators(poly)) != poly and self.vanishes(cleared, case, taken, leaps - 1):
+        if (cleared := self._without_denominators(poly)) != poly and self._in_case(cleared, case, taken, min(leaps, 1)):
             return True
-        # A product with a matrix mixes all the entries, so it must vanish in every case.
-        if any(self.vanishes(other, leaps=leaps - 1) for other in islice(self._without_inverse(poly, taken), 2)):
-            return True
-        return leaps > 2 and any(self.vanishes(other, case, taken, leaps - 1) for other in self._summands(poly, taken))
+        return leaps > 1 and any(self._in_case(other, case, taken, 0) for other in self._summands(poly, taken))
 
     def _decided(self, poly: Poly, mask: Atom, holds: bool) -> Poly:
         poly = restricted(poly, mask, holds)
@@ -75,20 +75,21 @@ class ZeroTest:
         return poly
 
     def _without_denominators(self, poly: Poly) -> Poly:
-        """Times each bracket that divides it. None of them is zero."""
+        """Times each bracket or cosine that divides it. None of them is zero."""
         while True:
             lowest: dict[Atom, int] = {}
             for monomial in poly:
                 for atom, exponent in monomial:
-                    if isinstance(atom.head, Bracket):
+                    if atom.head.reactive and exponent < 0:
                         lowest[atom] = max(lowest.get(atom, 0), -int(exponent))
             if not lowest:
                 return poly
             poly = self.ring.settle({merge(monomial, lowest.items()): c for monomial, c in poly.items()})
 
-    def _without_inverse(self, poly: Poly, taken: int) -> Iterator[Poly]:
+    def _without_inverse(self, poly: Poly) -> Iterator[Poly]:
         """Times a matrix whose inverse carries a free index: M x = 0 only if x = 0."""
-        ring, free = self.ring, free_in(poly)
+        ring = self.ring
+        taken = free = free_in(poly)
         terms = [(*opened(ring, monomial, free, taken), c) for monomial, c in poly.items()]
         options = {
             (atom.head, atom.args[:-2], slot, index): atom
@@ -138,9 +139,10 @@ class ZeroTest:
         spread = {index: power(ring, size_value(ring, index.dim), -1) for index in shared}
         paddings = [spread]
         if any(bound != bits_of(shared) for _, bound, _ in terms):
-            for anchor in ring.unpack(free_in(poly)):
-                if anchor.dim in counts:
-                    paddings.append(spread | {i: kronecker(ring, i, anchor) for i in shared if i.dim is anchor.dim})
+            firsts = [next(index for index in shared if index.dim is size) for size in counts if counts[size] > 1]
+            for anchor in ring.unpack(free_in(poly)) + firsts:
+                if others := [index for index in shared if index.dim is anchor.dim and index is not anchor]:
+                    paddings.append(spread | {index: kronecker(ring, index, anchor) for index in others})
         groups = [[index for index in shared if index.dim is size] for size in counts]
         found = []
         for padding in paddings:
