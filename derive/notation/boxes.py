@@ -13,7 +13,7 @@
 | `product`   |                              | factors, side by side                       |
 | `script`    |                              | base, subscript, superscript (or `EMPTY`)   |
 | `entry`     |                              | base, then its positions                    |
-| `fraction`  | `∂` for a derivative         | numerator, denominator                      |
+| `fraction`  | `∂` for a gradient           | numerator, denominator                      |
 | `root`      |                              | the radicand                                |
 | `fence`     | the two brackets             | what they hold                              |
 | `bracket`   | one bracket of a cut `fence` | what the pair holds, which sets its size    |
@@ -201,9 +201,9 @@ def _starts_with_digit(box: Box) -> bool:
     return box.kind == "number"
 
 
-def summation(letters: Sequence[Box], body: Box, name: Box = mark("∑")) -> Box:  # noqa: B008
-    sign = subscript(name, joined(letters, mark(",")))
-    return Box("product", "", (sign, held(body, Binding.OPEN)), Binding.OPEN)
+def summation(sign: Box, letters: Sequence[Box], body: Box) -> Box:
+    factors = body.parts if body.kind == "product" else (held(body, Binding.OPEN),)
+    return Box("product", "", (subscript(sign, joined(letters, mark(","))), *factors), Binding.OPEN)
 
 
 def merged(box: Box) -> Box:

@@ -52,6 +52,10 @@ def shape_box(shape: Shape, symbols: Symbols) -> Box:
     return joined([held(dim_box(size, symbols), Binding.PRODUCT) for size in shape], operator("×"))
 
 
+def constant_box(name: str, symbols: Symbols) -> Box:
+    return mark("∞") if name == "inf" else word("pi") if letter("π") in symbols.taken else letter("π")
+
+
 def indicator(left: Box, relation: str, right: Box) -> Box:
     """Iverson's bracket: 1 where the relation holds, else 0."""
     return fence(joined([left, right], operator(relation)), "[]")
@@ -83,13 +87,11 @@ def _operation(term: Term, args: list[Box], symbols: Symbols) -> Box:
 
     match term.op:
         case "number":
-            return _number(params["value"], params["text"])
+            return number_box(params["value"], params["text"])
         case "size":
             return size(params["dim"])
-        case "pi":
-            return word("π") if letter("π") in symbols.taken else letter("π")
-        case "inf":
-            return mark("∞")
+        case "pi" | "inf":
+            return constant_box(term.op, symbols)
         case "eye" if letter("I") not in symbols.taken:
             return subscript(letter("I"), size(params["size"]))
         case "ones" | "zeros":
@@ -118,14 +120,17 @@ def _operation(term: Term, args: list[Box], symbols: Symbols) -> Box:
     return _algebra(term, args) or _applied(term, args, symbols)
 
 
-def _number(value: Fraction, text: str | None) -> Box:
+def number_box(value: Fraction, text: str | None) -> Box:
+    """As it was written, if it was."""
+    if value < 0:
+        return negated(number_box(-value, text and text.removeprefix("-")))
     mantissa, _, exponent = (text or "").lower().replace("_", "").partition("e")
-    if value < 0 or not mantissa.replace(".", "").isdigit():
+    if not mantissa.replace(".", "").isdigit():
         return rational(value)
     if not exponent:
         return digits(mantissa)
     power = superscript(digits(10), rational(Fraction(exponent)))
-    return power if Fraction(mantissa) == 1 else product([digits(mantissa), power])
+    return power if Fraction(mantissa) == 1 else product([digits(mantissa), power], operator("×"))
 
 
 def _is_scalar(term: Term) -> bool:
@@ -149,7 +154,7 @@ def _algebra(term: Term, args: list[Box]) -> Box | None:
             return negated(fraction(a.parts[1], b)) if a.text == "−" and a.parts else fraction(a, b)
         case "pow", [a, b]:
             square = term.rank > 1 and term.shape[-1] is term.shape[-2] is not ONE  # A² would be read as A A
-            return superscript(a, row(mark("⊙"), held(_slashed(b), Binding.SUM)) if square else _slashed(b))
+            return superscript(a, row(mark("⊙"), held(slashed(b), Binding.SUM)) if square else slashed(b))
         case "matmul", [a, b]:
             left, right = term.args
             if left.rank == 1 and right.rank == 2:
@@ -169,8 +174,10 @@ def _algebra(term: Term, args: list[Box]) -> Box | None:
             return product([a, superscript(b, TRANSPOSE)])
         case "kron", [a, b]:
             return joined([held(a, Binding.CALL), held(b, Binding.CALL)], operator("⊗"), Binding.ENTRYWISE)
-        case "grad" | "jacobian" | "hessian", [value, wrt]:
-            return derivative(value, wrt, 2 if term.op == "hessian" else 1)
+        case "grad", [value, wrt]:
+            return derivative(value, wrt)
+        case "jacobian" | "hessian", [value, wrt]:
+            return derivative(value, wrt, 2 if term.op == "hessian" else 1)._replace(text="")
         case "vjp", [value, wrt, upstream]:
             return product([superscript(derivative(value, wrt), TRANSPOSE), upstream])
     return None
@@ -186,9 +193,9 @@ def _is_bulky(term: Term) -> bool:
     )
 
 
-def _slashed(exponent: Box) -> Box:
+def slashed(exponent: Box) -> Box:
     if exponent.text == "−" and exponent.parts:
-        return negated(_slashed(exponent.parts[1]))
+        return negated(slashed(exponent.parts[1]))
     if exponent.kind != "fraction":
         return exponent
     top, bottom = exponent.parts

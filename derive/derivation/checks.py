@@ -1,0 +1,87 @@
+"""The witnesses as a derivation uses them. What they do not accept is never shown."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..budget import Deadline
+from ..prover import Proof, Prover
+from ..prover.formula import Formula
+from ..prover.graph import Unsupported
+from ..prover.normal.ring import TooLarge
+from ..terms import Term, sides_fit
+from ..verdicts import Judge
+from .formulas import Positions, letters_of, nodes, renamed
+from .program import STRUCTURED, Program, leaves, opened
+
+MOST_OPENED = 20
+
+
+class Underived(Exception):
+    """A step could not be confirmed."""
+
+
+class Grounds(NamedTuple):
+    """What an equation rests on, besides algebra: some definitions, and the types of some variables."""
+
+    names: list[Term]
+    types: list[Term]
+
+
+class Checks:
+    def __init__(self, program: Program, judge: Judge) -> None:
+        self.program, self.judge, self.prover = program, judge, Prover()
+        self.deadline = Deadline()
+        self.by_numbers = 0  # how many equations only the numeric witness has accepted
+
+    def require(self, left: Term, right: Term) -> None:
+        if not self.holds(left, right):
+            raise Underived
+
+    def holds(self, left: Term, right: Term) -> bool:
+        if left.fault or right.fault or not sides_fit(left, right):
+            return False
+        decision = self.judge.decide(left, right, deadline=self.deadline, brief=True)
+        self.deadline.check()
+        numbers_agree = decision.verdict == "unproved" and decision.error is not None
+        self.by_numbers += numbers_agree
+        return numbers_agree or decision.verdict in ("proved", "approximate")
+
+    def normal_form(self, term: Term, at: Positions, held: Sequence[Term] = ()) -> Formula | None:
+        """The prover's own formula for the entry `at`."""
+        try:
+            letters, formula = self.prover.entry_formula(term, held)
+        except (Unsupported, TooLarge):
+            return None
+        return renamed(formula, {old: Formula("index", new) for old, new in zip(letters, letters_of(at))})
+
+    def grounds(self, left: Term, right: Term) -> Grounds | None:
+        """Opens definitions, the latest first, until the prover sees the sides cancel; then closes those it can."""
+        names: list[Term] = []
+        while len(names) < MOST_OPENED:
+            free = dict.fromkeys(leaves(opened(left - right, names)))
+            types = [value for value in free if value.params.get("kind") in STRUCTURED]
+            if (left_over := self._left_over(left, right, Grounds(names, types))) is None:
+                return self._least(left, right, Grounds(names, types))
+            defined = [value for value in free if value.op == "named"]
+            if not defined:
+                return None
+            names.append(max(defined, key=lambda value: (value.name in left_over, self.program.ages[value])))
+        return None
+
+    def _least(self, left: Term, right: Term, grounds: Grounds) -> Grounds:
+        for value in [*grounds.types, *grounds.names[:-1]]:
+            fewer = Grounds(*[[other for other in group if other is not value] for group in grounds])
+            if self._left_over(left, right, fewer) is None:
+                grounds = fewer
+        return grounds
+
+    def _left_over(self, left: Term, right: Term, grounds: Grounds) -> set[str | None] | None:
+        """None if the sides cancel, and else the names in what remains."""
+        sides = [self.local(side, grounds) for side in (left, right)]
+        outcome = self.prover.prove(*sides, domain=sides[0] + sides[1], deadline=self.deadline, quick=True)
+        if isinstance(outcome, Proof) or outcome.code in ("domain", "tie"):
+            return None
+        return {node.value.name for node in nodes(outcome.remainder) if node.kind == "entry"} if outcome.remainder else set()
+
+    def local(self, term: Term, grounds: Grounds) -> Term:
+        return opened(term, grounds.names, lambda value: value if value in grounds.types else self.program.stand_in(value))

@@ -1,0 +1,163 @@
+"""Rearranging formulas in index notation. Nothing is multiplied out, so a formula keeps the look its author gave it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import count
+
+from ..prover.formula import Formula, Letter
+from ..terms import ONE, Dim, Shape, Term
+
+Positions = tuple[Formula, ...]
+_numbers = count(-1, -1)  # the prover counts its letters upwards
+
+
+def constant(value: Fraction | int | Dim) -> Formula:
+    if isinstance(value, Dim) and value.literal is None:
+        return Formula("size", value)
+    return Formula("number", Fraction(value.literal or 0 if isinstance(value, Dim) else value))
+
+
+NOUGHT, UNITY = constant(0), constant(1)
+
+
+def fresh(shape: Shape) -> Positions:
+    """A new index for each axis; an axis of length 1 needs none."""
+    return tuple(NOUGHT if size is ONE else Formula("index", Letter(size, next(_numbers))) for size in shape)
+
+
+def letters_of(positions: Iterable[Formula]) -> tuple[Letter, ...]:
+    return tuple(position.value for position in positions if position.kind == "index")
+
+
+def nodes(formula: Formula) -> Iterator[Formula]:
+    yield formula
+    for part in formula.parts:
+        yield from nodes(part)
+
+
+def mentions(formula: Formula, letters: Sequence[Letter]) -> bool:
+    return any(node.kind == "index" and node.value in letters for node in nodes(formula))
+
+
+def entries_of(formula: Formula, value: Term) -> list[Formula]:
+    return [node for node in nodes(formula) if node.kind == "entry" and node.value is value]
+
+
+def factors_of(formula: Formula) -> tuple[Formula, ...]:
+    return formula.parts if formula.kind == "mul" else (formula,)
+
+
+def kronecker(left: Formula, right: Formula) -> Formula:
+    return UNITY if left == right else Formula("mask", "==", (left, right))
+
+
+def is_kronecker(formula: Formula) -> bool:
+    return formula.kind == "mask" and formula.value == "==" and "index" in [part.kind for part in formula.parts]
+
+
+def add(*terms: Formula) -> Formula:
+    """A δ that every term has goes in front."""
+    parts = [p for term in terms for p in (term.parts if term.kind == "add" else [term]) if p != NOUGHT]
+    if len(parts) < 2:
+        return parts[0] if parts else NOUGHT
+    if shared := [f for f in factors_of(parts[0]) if is_kronecker(f) and all(f in factors_of(p) for p in parts)]:
+        return multiply(*shared, add(*[multiply(*[f for f in factors_of(p) if f not in shared]) for p in parts]))
+    return Formula("add", None, tuple(parts))
+
+
+def multiply(*factors: Formula) -> Formula:
+    """The number first, then the δs, then the rest as they came."""
+    scale, parts = Fraction(1), []
+    for factor in (part for factor in factors for part in factors_of(factor)):
+        if factor.kind == "number":
+            scale *= factor.value
+        else:
+            parts.append(factor)
+    parts = [constant(scale)] * (scale != 1) + sorted(parts, key=lambda part: not is_kronecker(part))
+    if not scale or len(parts) < 2:
+        return parts[0] if parts else UNITY
+    return Formula("mul", None, tuple(parts))
+
+
+def subtract(left: Formula, right: Formula) -> Formula:
+    return add(left, multiply(constant(-1), right))
+
+
+def power(base: Formula, exponent: Fraction) -> Formula:
+    if exponent == -1 and base.kind == "mul":
+        return multiply(*[power(factor, exponent) for factor in base.parts])
+    if exponent == -1 and base.kind in ("number", "pow") and base.value:
+        return constant(1 / base.value) if base.kind == "number" else power(base.parts[0], -base.value)
+    return base if exponent == 1 else Formula("pow", exponent, (base,))
+
+
+def summed(letters: Sequence[Letter], body: Formula) -> Formula:
+    """Σ, with constants in front and a sum inside it merged into it."""
+    if not letters or body == NOUGHT:
+        return body
+    outside = [f for f in factors_of(body) if all(node.kind != "index" for node in nodes(f)) and f.kind != "entry"]
+    inside = [f for f in factors_of(body) if f not in outside]
+    if len(inside) == 1 and inside[0].kind == "sum":
+        letters, inside = (*letters, *inside[0].value), list(inside[0].parts)
+    return multiply(*outside, Formula("sum", tuple(letters), (multiply(*inside),)))
+
+
+def rewritten(formula: Formula, rule: Callable[[Formula], Formula]) -> Formula:
+    """`rule` applied to every node, from the leaves up."""
+    parts = tuple(rewritten(part, rule) for part in formula.parts)
+    if parts == formula.parts:
+        return rule(formula)
+    rebuild = {"add": add, "mul": multiply}.get(formula.kind)
+    return rule(rebuild(*parts) if rebuild else formula._replace(parts=parts))
+
+
+def renamed(formula: Formula, positions: Mapping[Letter, Formula]) -> Formula:
+    def rule(node: Formula) -> Formula:
+        if node.kind == "sum":
+            return node._replace(value=tuple(positions[x].value if x in positions else x for x in node.value))
+        if is_kronecker(node):
+            return kronecker(*node.parts)
+        return positions.get(node.value, node) if node.kind == "index" else node
+
+    return rewritten(formula, rule)
+
+
+def pinned(formula: Formula, value: Term, letters: Sequence[Letter]) -> Formula:
+    """The formula where `value` is 1 at the entry `letters` and 0 elsewhere: δs, in place of its entries."""
+
+    def rule(node: Formula) -> Formula:
+        if node.kind != "entry" or node.value is not value:
+            return node
+        pairs = [(Formula("index", letter), part) for letter, part in zip(letters, node.parts)]
+        return multiply(*[kronecker(*pair) for pair in pairs])
+
+    return rewritten(formula, rule)
+
+
+def collapsed(formula: Formula) -> Formula:
+    """Σⱼ δᵢⱼ xⱼ becomes xᵢ, wherever it stands."""
+    return rewritten(formula, lambda node: _collapse(node.value, node.parts[0]) if node.kind == "sum" else node)
+
+
+def _collapse(letters: tuple[Letter, ...], body: Formula) -> Formula:
+    def match(node: Formula) -> tuple[Letter, Formula] | None:
+        pairs = [node.parts, node.parts[::-1]] if is_kronecker(node) else []
+        found = ((a.value, b) for a, b in pairs if a.kind == b.kind == "index" and a.value.dim is b.value.dim)
+        return next((pair for pair in found if pair[0] in letters), None)
+
+    factors = factors_of(body)
+    for factor in factors:
+        if pair := match(factor):
+            return _collapse(tuple(x for x in letters if x != pair[0]), renamed(body, dict([pair])))
+    for n, factor in enumerate(factors):
+        if factor.kind in ("add", "sum") and any(map(match, nodes(factor))):
+            others = factors[:n] + factors[n + 1 :]
+            if factor.kind == "sum":
+                return _collapse((*letters, *factor.value), multiply(*others, *factor.parts))
+            return add(*[_collapse(letters, multiply(*others, term)) for term in factor.parts])
+    return multiply(*[f for f in factors if not mentions(f, letters)], summed(letters, multiply(*[f for f in factors if mentions(f, letters)])))
+
+
+def upright(formula: Formula) -> Formula:
+    """With Wⱼᵢ for every (Wᵀ)ᵢⱼ."""
+    return rewritten(formula, lambda node: node.parts[0] if node.kind == "transposed" else node)

@@ -1,0 +1,131 @@
+"""Checks by numbers that a formula which was rearranged for the reader still says what the prover's says."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from math import erf, prod
+from typing import Any
+
+import numpy as np
+
+from ..prover.formula import Formula, Letter
+from ..terms import Dim, Term, squeezed
+
+Array = Any
+Scope = Mapping[Letter, Array]
+Definition = tuple[Sequence[Letter], Formula]
+
+SAMPLES, LARGEST = 300, 2_000_000  # entries compared, and entries in any one array
+_FUNCTIONS: dict[str, Callable[..., Array]] = {
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "softplus": lambda x: np.logaddexp(0, x),
+    "relu": lambda x: np.maximum(x, 0),
+    "erf": np.vectorize(erf, otypes=[float]),
+    "xlogy": lambda x, y: np.where(x == 0, 0, x * np.log(y)),
+    "clip": lambda x, low, high: np.minimum(np.maximum(x, low), high),
+    **{"==": np.equal, "!=": np.not_equal, ">": np.greater, ">=": np.greater_equal, "<": np.less, "<=": np.less_equal},
+    **{"inv": np.linalg.inv, "det": np.linalg.det, "cholesky": lambda m: np.linalg.cholesky((m + m.mT) / 2)},
+}
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def agree(left: Formula, right: Formula, letters: Sequence[Letter], definitions: Mapping[Term, Definition]) -> bool:
+    """Equal wherever both are defined, at one point with signed values and one inside (0, 1); and defined somewhere."""
+    compared = False
+    for signed in (True, False):
+        point = _Point(signed, definitions)
+        try:
+            with np.errstate(all="ignore"):
+                scope = point.sample(letters)
+                a, b = np.broadcast_arrays(point.value(left, scope, 1), point.value(right, scope, 1))
+        except (np.linalg.LinAlgError, _TooLarge):
+            continue
+        defined = ~(np.isnan(a) | np.isnan(b))
+        if not np.allclose(a[defined], b[defined], rtol=1e-7, atol=1e-10):
+            return False
+        compared |= bool(defined.any())
+    return compared
+
+
+class _Point:
+    """Values are arrays over the letters in scope: a new letter is a new first axis."""
+
+    def __init__(self, signed: bool, definitions: Mapping[Term, Definition]) -> None:
+        self.signed, self.definitions, self.random = signed, definitions, np.random.default_rng(signed)
+        self.sizes: dict[str, int] = {}
+        self.arrays: dict[Term, Array] = {}
+
+    def length(self, size: Dim) -> int:
+        for name in size.names:
+            self.sizes.setdefault(name, 2 + (len(self.sizes) + self.signed) % 2)
+        return size.at(self.sizes)
+
+    def sample(self, letters: Sequence[Letter]) -> Scope:
+        """Entries at random, each second one near the corner, where a δ on a long axis can be seen."""
+        ends = {x: np.where(np.arange(SAMPLES) % 2, min(2, n := self.length(x.dim)), n) for x in letters}
+        return {letter: self.random.integers(end) for letter, end in ends.items()}
+
+    def array(self, variable: Term) -> Array:
+        if variable not in self.arrays:
+            shape = [self.length(size) for size in squeezed(variable.shape)]
+            if prod(shape) > LARGEST:
+                raise _TooLarge
+            kind, x = variable.params.get("kind", "Real"), self.random.uniform(0.1, 0.9, shape)
+            if kind in ("Index", "Binary"):
+                x = self.random.integers(self.length(variable.params["below"]) if kind == "Index" else 2, size=shape)
+            elif kind == "PosDef":
+                x = x @ x.mT + np.eye(shape[-1]) if shape[1:] else x
+            elif kind == "Real" and self.signed:
+                x = 3 * x - 1.5
+            elif shape[1:] and variable.shape[-1] is variable.shape[-2]:
+                x = (x / shape[-1] + np.eye(shape[-1])) / 2  # a positive determinant
+            self.arrays[variable] = x
+        return self.arrays[variable]
+
+    def value(self, formula: Formula, scope: Scope, rank: int) -> Array:
+        kind, value, parts = formula
+        if kind in ("sum", "max", "min", "argmax"):
+            body = self.spread(parts[0], value, scope, rank)
+            return getattr(np, kind)(body.reshape(-1, *body.shape[len(value) :]), axis=0)
+        if kind == "matrix":
+            matrix = np.moveaxis(self.spread(parts[0], value[1:], scope, rank), (0, 1), (-2, -1))
+            result = _FUNCTIONS[value[0]](matrix)
+            batch = np.indices(matrix.shape[:-2], sparse=True)
+            return result[(*batch, *[np.asarray(self.value(p, scope, rank), int) for p in parts[1:]])]
+        args = [self.value(part, scope, rank) for part in parts]
+        match kind:
+            case "number" | "size":
+                return np.float64(self.length(value) if kind == "size" else value)
+            case "pi" | "inf":
+                return getattr(np, kind)
+            case "index":
+                return scope[value]
+            case "entry" if value in self.definitions:
+                letters, body = self.definitions[value]
+                return self.value(body, dict(zip(letters, args)), rank)
+            case "entry":  # a position out of range is one that a mask beside it rules out
+                array = self.array(value)
+                return array[tuple(np.asarray(p, int).clip(0, n - 1) for p, n in zip(args, array.shape))]
+            case "add":
+                return reduce(np.add, args)
+            case "mul":
+                return reduce(np.multiply, args)
+            case "pow" | "power":
+                return np.float_power(args[0], float(value) if kind == "pow" else args[1])
+            case "apply":
+                return 0.4 * np.sin(args[0] + value[1] * np.pi / 2 + sum(map(ord, value[0].name))) + 0.5 * (not value[1])
+            case "transposed":
+                return args[0]
+        return 1.0 * (_FUNCTIONS.get(value) or getattr(np, value))(*args)
+
+    def spread(self, body: Formula, letters: Sequence[Letter], scope: Scope, rank: int) -> Array:
+        """The body at every value of the letters, which are its first axes."""
+        shape = [self.length(letter.dim) for letter in letters]
+        if prod(shape) * prod(np.broadcast_shapes(*map(np.shape, scope.values()))) > LARGEST:
+            raise _TooLarge
+        grids = np.indices([*shape, *[1] * rank], sparse=True)
+        return self.value(body, {**scope, **dict(zip(letters, grids))}, rank + len(shape)) + np.zeros([*shape, *[1] * rank])

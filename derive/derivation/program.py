@@ -1,0 +1,185 @@
+"""The file's values as a derivation walks through them: macros opened, and long definitions cut into short ones."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import count
+from typing import Any
+
+from ..advice.rules import CONSTANT
+from ..notation.boxes import Box, digits, letter, subscript
+from ..notation.matrix import term_box
+from ..notation.symbols import Symbols
+from ..terms import DERIVATIVES, OPS, Problem, Term, named, postorder, squeezed, subterms, variable
+from ..terms.ops.indexing import integer_range
+
+LONGEST = 12  # names in one definition
+_OWN_STEP = ("softmax", "inv", "solve", "cholesky", "max", "min", "norm", "var")  # their rules are stated for a name
+_MOVES = ("reshape", "windows", "concat", "stack", "pad", "cumsum", "kron", "flip")
+_CURVED = ("pow", "det", "logdet", "logsumexp", "log_softmax", "maximum", "minimum", "clip", "xlogy")
+_PLAIN = ("T", "mT", "index", "number", "size", "pi", "eye", "ones", "arange")
+STRUCTURED = ("Simplex", "OneHot", "Symmetric", "PosDef", "Binary")
+
+
+def is_derivative(term: Term) -> bool:
+    return term.op in DERIVATIVES or (term.op == "call" and bool(term.params["order"]))
+
+
+def opened_parts(term: Term) -> Sequence[Term]:
+    """The operands, with a macro's body in place of its call."""
+    return [term.expansion] if term.op in ("call", "hessian") and term.expansion else term.args
+
+
+def leaves(term: Term) -> list[Term]:
+    """The names that a term is written in."""
+    return [part for part in subterms(term, into_names=False) if part.name]
+
+
+def inputs(value: Term) -> list[Term]:
+    """The names through which a defined value moves: not those that it only compares, or has stopped."""
+    parts = postorder(value.args, lambda t: () if t.name or t.op in CONSTANT else t.args[t.op == "where" :])
+    return [part for part in parts if part.name and not integer_range(part)]
+
+
+def opened(term: Term, names: Collection[Term], leaf: Callable[[Term], Term] = lambda name: name) -> Term:
+    """The term with these names replaced by their definitions, and `leaf` applied to the others."""
+    done: dict[Term, Term] = {}
+    for part in postorder([term], lambda t: t.args if not t.name or t in names else ()):
+        if part.name:
+            done[part] = done[part.args[0]] if part in names else leaf(part)
+        else:
+            done[part] = part.with_args(*[done[arg] for arg in part.args])
+    return done[term]
+
+
+class Program:
+    """`shown` rebuilds a term of the file on short definitions. `carry_out` gives it a name for each derivative."""
+
+    def __init__(self, problem: Problem, carry_out: Callable[[Term, Sequence[Term]], Term]) -> None:
+        self.problem, self.carry_out = problem, carry_out
+        roots = [*problem.values.values(), *[side for claim in problem.claims for side in claim.sides]]
+        terms = list(postorder([root for root in roots if not root.fault], opened_parts))
+        dims = {name: None for term in terms for size in term.shape for name in size.names}
+        self.symbols = Symbols(problem.latex, dict.fromkeys([*dims, *problem.values, *problem.functions, *sorted(problem.reserved)]))
+        self.differentiated = [term.args[0] for term in terms if term.op in DERIVATIVES]
+        self._forward = set(postorder(self.differentiated, opened_parts))
+        self.ages: dict[Term, int] = {}  # of the defined names, each of which is younger than those that it uses
+        self.helpers: dict[Term, None] = {}  # the names that are ours, not the file's
+        self.backward: set[Term] = set()  # the file's names that nothing differentiates
+        self._shown: dict[Term, Term] = {}
+        self._nodes: dict[Any, Term] = {}
+        self._stand_ins: dict[tuple[Term, str], Term] = {}
+        self._counts = {role: count(1) for role in ("uvwξ", "fℓFφ")}
+
+    def box(self, term: Term) -> Box:
+        return term_box(term, self.symbols)
+
+    def shown(self, root: Term) -> Term:
+        for term in postorder([root], lambda t: t.args if is_derivative(t) and t.op == "call" else opened_parts(t), self._shown):
+            self._shown[term] = self._rebuilt(term)
+        return self._shown[root]
+
+    def _rebuilt(self, term: Term) -> Term:
+        if term.op == "variable":
+            return term
+        if term.op == "hessian" or (term.op == "call" and not is_derivative(term)):
+            return self._shown[opened_parts(term)[0]]
+        args = [self._shown[arg] for arg in term.args]
+        if term.op != "named":
+            key = self._key(term, args)
+            if key not in self._nodes:
+                self._nodes[key] = self.carry_out(term, args) if is_derivative(term) else term.with_args(*args)
+            return self._nodes[key]
+        (body,), name = args, term.name or ""
+        if body.name == name and is_derivative(term.args[0]):
+            return body
+        if integer_range(body) or _has_infinity(body):  # no stand-in could take its place
+            return body
+        if self.problem.values.get(name) is not term:
+            return self.helper(body, fresh=True)
+        value = self.define(name, self._cut(body) if term in self._forward else body)
+        if term not in self._forward:
+            self.backward.add(value)
+        return value
+
+    @staticmethod
+    def _key(term: Term, args: Iterable[Term]) -> tuple[Any, ...]:
+        return term.op, *args, *sorted(term.params.items())
+
+    def define(self, name: str | Box, body: Term) -> Term:
+        """A name of the file's, or a new one that is shown as the box."""
+        if isinstance(name, Box):
+            name, box = f"#{len(self.ages)}", name
+            self.symbols[name] = box
+        value = named(name, body)
+        self.ages[value] = len(self.ages)
+        return value
+
+    def helper(self, term: Term, *, fresh: bool = False, loss: bool = False) -> Term:
+        """A name for the term: u₁, u₂, ..., or f₁, f₂, ... for a loss. The same term keeps its name."""
+        if term.name and not fresh:
+            return term
+        key = ("helper", term, object() if fresh else None)
+        if key not in self._nodes:
+            body = self._cut(term)
+            self._nodes[key] = self.define(self.new_symbol(loss), body)
+            self.helpers[self._nodes[key]] = None
+        return self._nodes[key]
+
+    def new_symbol(self, loss: bool) -> Box:
+        pool = list(self._counts)[loss]
+        used = {box.parts[0] if box.kind == "script" else box for name, box in self.symbols.boxes.items() if name[0] != "#"} if not hasattr(self, "_used") else self._used
+        self._used = used
+        stem = next((letter(c) for c in pool if letter(c) not in used), letter(pool[-1]))
+        return next(box for n in self._counts[pool] if (box := subscript(stem, digits(n))) not in self.symbols.taken)
+
+    def _cut(self, body: Term) -> Term:
+        """The body, with a name for each part that would make its derivative hard to follow in one step."""
+        done: dict[Term, Term] = {}
+        for term in subterms(body, into_names=False):
+            args = [] if term.name else [done[arg] for arg in term.args]
+            crowded = sum(map(_length, args)) > LONGEST
+            args = [self.helper(arg) if _needs_name(term, arg, crowded) else arg for arg in args]
+            done[term] = term if term.name else self._nodes.setdefault(self._key(term, args), term.with_args(*args))
+        return done[body]
+
+    def stand_in(self, value: Term, keep: Collection[str] = ()) -> Term:
+        """A variable that is written like the value, and is tied to nothing. Of a type it keeps only the range."""
+        kind = value.params.get("kind", "Real")
+        if value.op == "named":
+            kind = "Binary" if value.args[0].op in CONSTANT[:6] else "PosDef" if "PosDef" in keep and _is_square(value) else kind
+        elif kind not in STRUCTURED or kind in keep:
+            return value
+        else:
+            kind = {"Simplex": "Positive"}.get(kind, "Real")
+        if (value, kind) not in self._stand_ins:
+            self._stand_ins[value, kind] = variable(value.name or "", value.shape, kind)
+        return self._stand_ins[value, kind]
+
+
+def _is_square(term: Term) -> bool:
+    return term.rank > 1 and term.shape[-1] is term.shape[-2]
+
+
+def _has_infinity(term: Term) -> bool:
+    return term.op != "softmax" and any(t.op == "inf" for t in postorder([term], lambda t: () if t.name or t.op in ("softmax", "logsumexp", "max", "min", "exp") else t.args))
+
+
+def _length(term: Term) -> int:
+    return 1 if term.name else sum(map(_length, term.args))
+
+
+def _is_curved(term: Term) -> bool:
+    return bool(OPS[term.op].slope) or term.op in _CURVED or term.op in _OWN_STEP
+
+
+def _needs_name(parent: Term, part: Term, crowded: bool) -> bool:
+    inner = [term for term in subterms(part, into_names=False) if not term.name]
+    if not inner or all(map(integer_range, leaves(part))) or _has_infinity(part):
+        return False
+    if part.op in _OWN_STEP or (part.op in _MOVES and squeezed(part.shape) != squeezed(part.args[0].shape)):
+        return True
+    if crowded and _length(part) > LONGEST // 3:
+        return True
+    mixes = any(not OPS[term.op].entrywise and term.op not in _PLAIN for term in inner)
+    if parent.op in _MOVES or parent.op in ("inv", "det", "logdet", "solve", "cholesky", "softmax", "max", "min"):
+        return any(term.op not in _PLAIN for term in inner)
+    return _is_curved(parent) and (mixes or (any(map(_is_curved, inner)) and _length(part) > 2))

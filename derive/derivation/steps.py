@@ -1,0 +1,170 @@
+"""The steps of a derivation, found before any is written out: one for the derivative in each named value.
+
+A gradient goes backwards from its loss, and a Jacobian forwards from its variable. Each step is found once, and
+looks only at the steps next to it, so the work is linear in the depth of the network.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from operator import add
+
+from ..advice.fingerprints import Fingerprints
+from ..advice.workbench import Workbench, forward_parts, polished, with_derivatives
+from ..notation.boxes import Box, derivative
+from ..terms import Problem, Term, build, postorder, squeezed
+from ..verdicts import Judge
+from .checks import Checks
+from .edges import Edge
+from .program import Program, inputs, leaves, opened
+
+DEEPEST = 3  # steps that are substituted into one another in search of a shorter form
+
+
+@dataclass(eq=False)
+class Loss:
+    """A value with one entry; or, with a `seed`, any loss whose gradient in `value` is the seed."""
+
+    value: Term
+    symbol: Box
+    seed: Term | None = None
+    steps: dict[Term, Step] = field(default_factory=dict)
+
+    @cached_property
+    def users(self) -> dict[Term, list[Term]]:
+        """For each name that the loss moves with, the defined values that are written in it."""
+        users: dict[Term, list[Term]] = {}
+        for value in postorder([self.value], inputs):
+            users[value] = []
+            for operand in inputs(value):
+                users[operand].append(value)
+        return users
+
+
+@dataclass(eq=False)
+class Step:
+    """`title == forms[0] == forms[-1]`: as the chain rule gives it, and at its shortest. `node` names it.
+
+    Each edge comes with the step at its other end, unless that is where the pass starts.
+    """
+
+    title: Box
+    node: Term
+    forms: list[Term]
+    wrt: Term | None = None
+    loss: Loss | None = None  # for a gradient
+    edges: list[tuple[Edge, Step | None]] = field(default_factory=list)
+
+    @property
+    def short(self) -> Term:
+        """What later steps call it."""
+        return self.forms[-1] if self.forms[-1].name and self.node.name and self.node.name[0] == "#" else self.node
+
+
+class Steps:
+    def __init__(self, problem: Problem, judge: Judge) -> None:
+        self.program = Program(problem, self._carry_out)
+        self.checks = Checks(self.program, judge)
+        self.by_node: dict[Term, Step] = {}
+        self._losses: dict[tuple[Term, Term | None], Loss] = {}
+        self._edges: dict[tuple[Term, Term, bool], Edge] = {}
+        self._jacobians: dict[tuple[Term, Term], Step] = {}
+        sound = [value for value in problem.values.values() if not value.fault]
+        self._derived = with_derivatives(sound)
+        self._values = [value for value in sound if value not in self._derived]
+        gradients = [(value.args[0].args, name) for name, value in problem.values.items() if value in self._derived and value.args[0].op == "grad"]
+        self._aliases = {(of.name, wrt.name): name for (of, wrt), name in reversed(gradients) if of.name}
+
+    @cached_property
+    def bench(self) -> Workbench:
+        """Knows the file's values, so that a result can be recognised as one of them."""
+        program = self.program
+        names = [program.shown(value) for value in self._values]
+        within = [program.shown(part) for term in program.differentiated for part in forward_parts(term)]
+        names = [name for name in postorder(names, lambda value: leaves(value.args[0]) if value.op == "named" else ()) if name.name]
+        return Workbench(within, names, Fingerprints(within, self.checks.judge.seed), self.checks.deadline)
+
+    def _carry_out(self, term: Term, args: Sequence[Term]) -> Term:
+        if term.op == "call":
+            step = self._direct(term.with_args(*args), self.program.box(term))
+        elif term.op == "jacobian":
+            step = self._jacobian(self.program.helper(args[0]), args[1])
+        else:
+            value, seed = self.program.helper(args[0], loss=term.op == "grad"), args[2] if args[2:] else None
+            if (value, seed) not in self._losses:
+                symbol = self.program.new_symbol(loss=True) if seed else self.program.box(value)
+                self._losses[value, seed] = Loss(value, symbol, seed)
+            step = self._gradient(self._losses[value, seed], args[1])
+        self.checks.require(term, step.node)
+        return step.node
+
+    def _edge(self, value: Term, operand: Term, is_loss: bool = False) -> Edge:
+        if (value, operand, is_loss) not in self._edges:
+            self._edges[value, operand, is_loss] = Edge(value, operand, self.checks, is_loss=is_loss)
+        return self._edges[value, operand, is_loss]
+
+    def _record(self, title: Box, forms: list[Term], name: str | None = None) -> Step:
+        node = self.program.define(name or title, forms[-1])
+        step = self.by_node[node] = Step(title, node, forms)
+        return step
+
+    def _gradient(self, loss: Loss, target: Term) -> Step:
+        def users(value: Term) -> list[Term]:
+            return [user for user in loss.users.get(value, ()) if loss.seed or user is not loss.value]
+
+        for value in postorder([target], users, loss.steps):
+            ends = [(user, loss.steps.get(user) if user in users(value) else None) for user in loss.users.get(value, ())]
+            edges = [(self._edge(user, value, not above), above) for user, above in ends]
+            if edges:
+                form = reduce(add, [edge.matrix(above and above.short) for edge, above in edges])
+            elif value is loss.value and loss.seed:
+                form = loss.seed if loss.seed.shape == value.shape else build("reshape", loss.seed, shape=value.shape)
+            else:
+                form = build("ones" if value is loss.value else "zeros", shape=value.shape)
+            forms = [form, *self._shorter(form)] if edges else [form]
+            alias = None if loss.seed else self._aliases.get((loss.value.name, value.name))
+            step = loss.steps[value] = self._record(derivative(loss.symbol, self.program.box(value)), forms, alias)
+            step.wrt, step.loss, step.edges = value, loss, edges
+        return loss.steps[target]
+
+    def _shorter(self, form: Term) -> list[Term]:
+        """The form with earlier steps substituted and the file's own names recognised, if that is an improvement."""
+        bench, candidates, term = self.bench_for(form), [], form
+        for depth in range(DEEPEST + 1):
+            earlier = [name for name in leaves(term) if name in self.by_node]
+            if depth in (1, DEEPEST) or not earlier:
+                candidates.append(bench.algebra.fit(self.bench_for(term).simplifier.simplify(term), form.shape))
+            if not earlier:
+                break
+            term = opened(term, earlier)
+        best = polished(min(candidates, key=bench.algebra.cost))
+        gain = bench.algebra.cost(bench.algebra.tidy(form)) - bench.algebra.cost(best)
+        worthwhile = gain > 0.9 or (gain > -1.2 and any(n in self.by_node for n in leaves(form)) and not any(n in self.by_node for n in leaves(best)) and len(leaves(best)) <= len(leaves(form)) + 1)
+        return [best] if worthwhile and (self.checks.grounds(form, best) or self.checks.holds(form, best)) else []
+
+    def bench_for(self, term: Term) -> Workbench:
+        """The bench, which from now on sees the term's names as names."""
+        bench = self.bench
+        bench.names.update(dict.fromkeys(leaves(term)))
+        bench.simplifier.deadline = bench.inner.simplifier.deadline = self.checks.deadline
+        return bench
+
+    def _direct(self, term: Term, title: Box) -> Step:
+        bench = self.bench_for(term)
+        return self._record(title, [bench.inlined(bench.written_out(term))])
+
+    def _jacobian(self, target: Term, wrt: Term) -> Step:
+        moving = {wrt}
+        for value in postorder([target], lambda value: inputs(value) if value is not wrt else ()):
+            operands = [operand for operand in inputs(value) if operand in moving and value is not wrt]
+            moving.update([value] * bool(operands))
+            if (operands or value is target) and (value, wrt) not in self._jacobians:
+                term = build("jacobian", value, wrt)
+                self.bench_for(value.args[0] if value.args else value)
+                step = self._jacobians[value, wrt] = self._direct(term, self.program.box(term))
+                step.wrt, step.edges = wrt, [(self._edge(value, x), None if x is wrt else self._jacobians[x, wrt]) for x in operands]
+                if value is not target:
+                    self.checks.require(term, step.node)
+        return self._jacobians[target, wrt]

@@ -1,0 +1,112 @@
+"""What is said of a claim: its statement, its verdict with the conditions and the numbers, and its fix."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from ..checking import Spell
+from ..notation.boxes import EMPTY, EQUALS, Box, call, digits, joined, operator, word
+from ..notation.matrix import number_box, shape_box, term_box
+from ..notation.proof import proof_text
+from ..notation.symbols import Symbols
+from ..report import WRONG, ClaimResult, Counterexample
+from ..terms import Claim, Term
+from .record import Block, Code, Equations, Line, Paragraph, Words, listed, words
+
+MOST_CONDITIONS, MOST_CHARACTERS = 8, 240
+_SIGNS = {">": ">", ">=": "≥", "!=": "≠"}
+
+
+class Quoter:
+    """Results hold formulas as text. `spell` is lent to the checker, and remembers the term behind each text."""
+
+    def __init__(self, spell: Spell = proof_text, symbols: Symbols | None = None) -> None:
+        self._spell, self.symbols = spell, symbols or Symbols()
+        self.terms: dict[str, Term] = {}
+
+    def spell(self, term: Term) -> str:
+        self.terms[text := self._spell(term)] = term
+        return text
+
+    def sentence(self, message: str) -> Words:
+        """A diagnostic's words, with what it quotes as code."""
+        pieces = re.split("`([^`]*)`", message[:1].upper() + message[1:])
+        return (*[Code(piece) if n % 2 else piece for n, piece in enumerate(pieces)], ".")
+
+    def condition(self, text: str) -> Words:
+        ends = [match.start() for match in re.finditer(" ", text) if text[: match.start()] in self.terms]
+        if not ends:
+            return (Code(text),)
+        box, rest = term_box(self.terms[text[: ends[-1]]], self.symbols), text[ends[-1] :]
+        if match := re.match(" (>|>=|!=) 0", rest):
+            return joined([box, digits(0)], operator(_SIGNS[match[1]])), rest[match.end() :]
+        return box, rest
+
+
+def statement(claim: Claim, result: ClaimResult, symbols: Symbols) -> Equations:
+    """The claim, with ≠ wherever it is wrong."""
+    left, *rights = [term_box(side, symbols) for side in claim.sides]
+    if claim.shape is not None:
+        left, rights = call(word("shape"), left), [shape_box(claim.shape, symbols)]
+    lines = [
+        Line(EMPTY if n else left, right, words(verdict) if verdict != "proved" and rights[1:] else (), operator("≠") if verdict in WRONG else EQUALS)
+        for n, (right, verdict) in enumerate(zip(rights, result.steps))
+    ]
+    return Equations(lines)
+
+
+def verdict_blocks(result: ClaimResult, quoter: Quoter, claim: Claim | None = None) -> Iterator[Block]:
+    parts: list[Words] = []
+    if not quoter.terms and not claim and result.formula:
+        yield Paragraph((Code(result.formula),))
+    if claim and claim.shape is not None:
+        parts.append(words("The shapes alone decide this."))
+    elif result.verdict == "proved":
+        parts.append(words("It holds for all sizes{}", ", wherever" if result.conditions else "."))
+    elif result.message:
+        parts.append(quoter.sentence(result.message))
+    if result.conditions and result.verdict not in WRONG:
+        conditions = [quoter.condition(text) for text in result.conditions[:MOST_CONDITIONS]]
+        more = [words("{} more", str(extra))] if (extra := len(result.conditions) - len(conditions)) else []
+        parts.append(words("{}." if result.verdict == "proved" else "It needs {}.", listed(conditions + more)))
+    if result.error is not None and result.verdict not in WRONG:
+        gap = words("to {}", _number(f"{result.error:.0e}")) if result.error else words("exactly")
+        parts.append(words("At random points the numbers agree {}.", gap))
+    if result.counterexample:
+        parts.append(_counterexample(result.counterexample, quoter.symbols))
+    yield Paragraph(words(" ".join(["{}"] * len(parts)), *parts), f"{result.verdict.capitalize()}.")
+
+
+def fix_blocks(result: ClaimResult, quoter: Quoter, left: Term | None = None) -> Iterator[Block]:
+    help = result.diagnostic and result.diagnostic.help
+    advice = quoter.sentence(help) if help else ()
+    if result.fix and not any(result.fix == piece.text for piece in advice if isinstance(piece, Code)):
+        advice = words("{}{}The right side should be {}.", advice, " " * bool(advice), Code(result.fix))
+    if advice:
+        yield Paragraph(advice, "Fix.")
+    if left and (fix := quoter.terms.get(result.fix or "")):
+        yield Equations([Line(term_box(left, quoter.symbols), term_box(fix, quoter.symbols), words("proved"))])
+
+
+def _counterexample(example: Counterexample, symbols: Symbols) -> Words:
+    def text(value: Any) -> str:
+        return f"[{', '.join(map(text, value))}]" if isinstance(value, list) else str(value)
+
+    given: list[Words] = [(joined([symbols[name], digits(size)], EQUALS),) for name, size in example.dims.items()]
+    values = [f"{name} = {text(value)}" for name, value in example.values.items()]
+    values += [f"{name}(x) = {formula}" for name, formula in example.functions.items()]
+    if sum(map(len, values)) <= MOST_CHARACTERS:
+        given += [(Code(value),) for value in values]
+    else:
+        given.append(words("the values that {} prints", Code("derive check --format json")))
+    place = f"entry {tuple(example.index)} of ".replace(",)", ")") * any(example.index)
+    sides = _number(example.lhs), _number(example.rhs)
+    return words("{}{}the left side is {} and the right side {}.", words("With {}, ", listed(given)) if given else "Here ", place, *sides)
+
+
+def _number(text: str) -> Box | str:
+    try:
+        return number_box(Fraction(text), text)
+    except ValueError:
+        return text

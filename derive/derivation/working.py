@@ -1,0 +1,230 @@
+"""Steps written out, each the first time that a claim needs it: entry by entry, and then in matrix form."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ..notation.boxes import EMPTY, EQUALS, Box, derivative, entry, joined, mark, primed, product, summation, total
+from ..notation.breaking import width
+from ..notation.indexed import Letters, delta, formula_box, index_letters
+from ..prover.formula import Formula, Letter
+from ..terms import Term, postorder
+from . import entries
+from .algebra import Algebra
+from .checks import Underived
+from .edges import Edge, Entrywise
+from .formulas import NOUGHT, Positions, add, collapsed, fresh, is_kronecker, letters_of, multiply, nodes, summed, upright
+from .numbers import agree
+from .program import leaves
+from .record import Block, Equations, Line, Link, Paragraph, Words, listed, words
+from .steps import Step, Steps
+
+SHORT, LONG = 24, 150  # in ems: what can stand in a sentence or share a line, and what is no longer worth reading
+
+
+class Working:
+    def __init__(self, steps: Steps, brief: bool) -> None:
+        self.steps, self.brief, self.program = steps, brief, steps.program
+        self.numbers: dict[Step, int] = {}
+        self.algebra = Algebra(steps, self.cite)
+        self._introduced: set[Term] = set()
+        self._worked: dict[Edge, Step] = {}
+
+    def cite(self, steps: Iterable[Step]) -> Words:
+        numbers = sorted({self.numbers[step] for step in steps if step in self.numbers})
+        return listed(map(Link, numbers)) if len(numbers) < 4 else words("{} to {}", Link(numbers[0]), Link(numbers[-1]))
+
+    def derive(self, wanted: Sequence[Step]) -> Iterator[Block]:
+        """These steps and all that they rest on, but for those that the document already has."""
+        new = list(postorder(wanted, self._needs, self.numbers))
+        yield from self._introductions([edge.value for step in new for edge, _ in step.edges] + [step.loss.value for step in new if step.loss])
+        for step in new:
+            number = self.numbers[step] = len(self.numbers) + 1
+            sentence, lines = self._entrywise(step)
+            why = words("in matrix form") if lines else words("chain rule") if step.edges else ()
+            lines.append(Line(step.title, self.program.box(step.forms[0]), why))
+            if step.forms[1:]:
+                lines += self.algebra.between(*step.forms, brief=self.brief)
+            if step.node.name in self.program.problem.values:
+                lines[-1] = lines[-1]._replace(right=joined([lines[-1].right, self.program.box(step.node)], EQUALS))
+            yield Paragraph(sentence, f"Step {number}.", number)
+            yield Equations(lines)
+
+    def _needs(self, step: Step) -> list[Step]:
+        used = [name for term in [*step.forms, *[edge.value for edge, _ in step.edges]] for name in leaves(term)]
+        return [*[above for _, above in step.edges if above], *filter(None, map(self.steps.by_node.get, used))]
+
+    def _introductions(self, values: list[Term]) -> Iterator[Block]:
+        """The names that we gave to parts of the user's definitions."""
+        helpers = self.program.helpers
+
+        def inner(value: Term) -> list[Term]:
+            return [name for name in leaves(value.args[0]) if name in helpers] if value.args else []
+
+        new = [v for v in postorder(values, inner, self._introduced) if v in helpers or (inner(v) and v not in self.steps.by_node)]
+        self._introduced.update(new)
+        if new:
+            yield Paragraph(words("To take one operation at a time, name these values:"))
+            new.sort(key=self.program.ages.__getitem__)
+            yield Equations([Line(self.program.box(value), self.program.box(value.args[0])) for value in new])
+
+    def _entrywise(self, step: Step) -> tuple[Words, list[Line]]:
+        """The sentence that opens a step, and the lines before its matrix form."""
+        sentence = self._sentence(step)
+        if self.brief or not step.edges or not step.wrt:
+            return sentence, []
+        if all(edge in self._worked for edge, _ in step.edges) and step.loss:
+            earlier = self.cite(self._worked[edge] for edge, _ in step.edges)
+            return words("{} The entries go as in {}.", sentence, earlier), []
+        try:
+            page = _Page(self, step)
+        except Underived:
+            return sentence, []
+        self._worked |= {edge: step for edge, _ in step.edges}
+        lines = page.lines()
+        if any(width(line.right) > LONG for line in lines):
+            return sentence, []
+        if (len(step.edges) == 1 or not step.loss) and width(lines[0].left) + width(lines[0].right) < SHORT:
+            return words("{} Entry by entry, {}, so", sentence, joined(lines[0][:2], EQUALS)), lines[1:]
+        return words("{} Entry by entry,", sentence), lines
+
+    def _sentence(self, step: Step) -> Words:
+        box, loss = self.program.box, step.loss
+        if not step.wrt:
+            return words("Differentiate the function, entry by entry.")
+        x = box(step.wrt)
+        if not loss:
+            operands = listed(box(edge.operand) for edge, above in step.edges if above)
+            if not operands:
+                return words("The derivative {}.", step.title)
+            direct = "directly and " * any(not above for _, above in step.edges)
+            return words("{} moves with {} {}through {}.", box(step.edges[0][0].value), x, direct, operands)
+        if step.wrt is loss.value:
+            return words("Let {} be any loss whose gradient in {} is the one given." if loss.seed else "{} is {} itself.", loss.symbol, x)
+        users = [box(edge.value) for edge, above in step.edges if above]
+        if not users:
+            return words("{} enters {} directly." if step.edges else "{} has no effect on {}.", x, loss.symbol)
+        direct = "directly and " * (len(users) < len(step.edges))
+        return words("{} reaches {} {}through {}{}.", x, loss.symbol, direct, listed(users), " alone" * (len(step.edges) == 1))
+
+
+class _Page:
+    """The lines of one step in index notation, with one choice of letters."""
+
+    def __init__(self, working: Working, step: Step) -> None:
+        assert step.wrt
+        self.working, self.step, self.program = working, step, working.program
+        self.at = fresh(step.wrt.shape)
+        self.letters: dict[Letter, Box] = {}
+        if step.loss:
+            self.views = [Entrywise(edge, self.at) for edge, _ in step.edges]
+            self._name(self.at)
+            for view in self.views:
+                self._name(view.out, like=self.at)
+        else:
+            out = fresh(step.edges[0][0].value.shape)
+            self.views = [Entrywise(edge, fresh(edge.operand.shape) if above else self.at, out) for edge, above in step.edges]
+            self._name(out + self.at)
+            for view in self.views:
+                self._name(view.at, like=out + self.at)
+
+    def _name(self, positions: Positions, like: Positions = ()) -> None:
+        """The next free letters; or, where those would be too many to tell apart, those of `like` with a prime."""
+        own, models = [x for x in letters_of(positions) if x not in self.letters], list(letters_of(like))
+        taken = [self.letters[model] for model in models]
+        spare = (box for box in index_letters(self.program.symbols) if box not in taken)
+        crowded = len(own) + len(models) > 4
+        for letter in own:
+            model = next((model for model in models if crowded and model.dim is letter.dim), None)
+            self.letters[letter] = primed(self.letters[model], 1) if model else next(spare)
+            models = [other for other in models if other != model]
+
+    def box(self, formula: Formula) -> Box:
+        return formula_box(formula, self.program.symbols, self.letters)
+
+    def entry(self, value: Term | Box, at: Positions) -> Box:
+        return entry(self.program.box(value) if isinstance(value, Term) else value, [self.letters[x] for x in letters_of(at)])
+
+    def partial(self, view: Entrywise) -> Box:
+        return derivative(self.entry(view.edge.value, view.out), self.entry(view.edge.operand, view.at))
+
+    def sum(self, over: Positions, body: Box) -> Box:
+        return summation(mark("∑"), [self.letters[x] for x in letters_of(over)], body) if letters_of(over) else body
+
+    def lines(self) -> list[Line]:
+        lines = [line for n, view in enumerate(self.views) for line in self._local(view)[bool(n and not self.step.loss) :]]
+        if any(above for _, above in self.step.edges):
+            lines += self._backwards() if self.step.loss else self._forwards()
+        elif self.step.loss:
+            lines += self._transposes(self.views[0].turned)
+        return _without_repeats(lines)
+
+    def _local(self, view: Entrywise) -> list[Line]:
+        """A definition, and its derivative."""
+        edge, left = view.edge, self.partial(view)
+        lines = [Line(self.entry(edge.value, view.out), self.box(view.forward), words("definition"))]
+        if view.spelt_out and _sums(view.spelt_out) > _sums(view.derivative):
+            why = edge.rule or words("a {} for each index of {}", delta(self.program.symbols), self.program.box(edge.operand))
+            return [*lines, Line(left, self.box(view.spelt_out), why), Line(EMPTY, self.box(view.derivative), self._collapse())]
+        if _sums(view.raw) > _sums(view.derivative) == 0 and width(self.box(view.raw)) < 1.5 * SHORT and edge.upstream and edge.y.args[0].op == "softmax":
+            folding = words("definition of {}", self.program.box(edge.value))
+            return [*lines, Line(left, self.box(view.raw), edge.rule), Line(EMPTY, self.box(view.derivative), folding)]
+        return [*lines, Line(left, self.box(view.derivative), edge.rule)]
+
+    def _collapse(self) -> Words:
+        return words("each {} leaves one term", delta(self.program.symbols))
+
+    def _backwards(self) -> list[Line]:
+        step, rule, forms = self.step, [], []
+        for view, (_, above) in zip(self.views, step.edges):
+            factors = [self.entry(above.title, view.out)] if above else []
+            rule.append(self.sum(view.out, product([*factors, self.partial(view)])))
+            forms.append(view.chain(above.short) if above else (view.derivative, view.derivative, view.turned))
+        whole, short, turned = (add(*column) for column in zip(*forms))
+        earlier = self.working.cite(above for _, above in step.edges if above)
+        lines = self._chain(self.entry(step.title, self.at), total(rule), whole, earlier)
+        why = self._collapse() if any(map(is_kronecker, nodes(whole))) else ()
+        return [*lines, Line(EMPTY, self.box(short), why), *self._transposes(turned)]
+
+    def _forwards(self) -> list[Line]:
+        step, rule, terms = self.step, [], []
+        assert step.wrt
+        x = self.entry(step.wrt, self.at)
+        for view, (edge, above) in zip(self.views, step.edges):
+            if above:
+                rule.append(self.sum(view.at, product([self.partial(view), derivative(self.entry(edge.operand, view.at), x)])))
+                inner = entries.entry(above.forms[-1], tuple(p for p in view.at + self.at if p != NOUGHT))
+                terms.append(summed(letters_of(view.at), multiply(view.derivative, upright(inner))))
+            else:
+                rule.append(self.partial(view))
+                terms.append(view.derivative)
+        out, whole = self.views[0].out, add(*terms)
+        left = derivative(self.entry(step.edges[0][0].value, out), x)
+        lines = self._chain(left, total(rule), whole, self.working.cite(above for _, above in step.edges if above))
+        if agree(short := collapsed(whole), whole, letters_of(out + self.at), {}):
+            lines.append(Line(EMPTY, self.box(short), self._collapse()))
+        return lines
+
+    def _chain(self, left: Box, rule: Box, whole: Formula, earlier: Words) -> list[Line]:
+        filled = self.box(whole)
+        if width(rule) + width(filled) < SHORT:
+            return [Line(left, joined([rule, filled], EQUALS), words("chain rule, {}", earlier))]
+        return [Line(left, rule, words("chain rule")), Line(EMPTY, filled, words("{} and the above", earlier))]
+
+    def _transposes(self, formula: Formula) -> list[Line]:
+        """Where a transpose comes from."""
+        turned = [node.parts[0] for node in nodes(formula) if node.kind == "transposed"]
+        if not turned:
+            return []
+        if all(len(node.parts) < 2 for node in turned):
+            return [Line(EMPTY, self.box(formula), words("a column times a row" if len(letters_of(self.at)) == 2 else "a row times a column"))]
+        return [Line(EMPTY, self.box(formula), words("transpose, to bring the summed indices together" if _sums(formula) else "the indices are swapped"))]
+
+
+def _sums(formula: Formula) -> int:
+    return sum(len(node.value) for node in nodes(formula) if node.kind == "sum")
+
+
+def _without_repeats(lines: list[Line]) -> list[Line]:
+    def says_nothing(line: Line, before: Line) -> bool:
+        return line.left == EMPTY and (line.right == before.right or before.right.parts[-1:] == (line.right,))
+
+    return [lines[0], *[line for before, line in zip(lines, lines[1:]) if not says_nothing(line, before)]]

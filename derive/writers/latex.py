@@ -1,0 +1,107 @@
+"""A derivation as LaTeX. A fragment needs only amsmath and amssymb, and leaves the host's settings as they were."""
+
+import re
+import unicodedata
+
+from ..derivation.record import Block, Code, Derivation, Equations, Link, Paragraph, Table, Words
+from ..notation.boxes import Box
+from ..notation.breaking import broken
+from ..notation.latex import COMMANDS, latex
+from .styled import printable
+
+PAGE_EMS, FRAGMENT_EMS, INLINE_EMS = 40, 32, 20
+INDENT = "\\quad{}"
+TABLE_ROWS = 12  # a page can break between two tables, not inside one
+
+_PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
+\usepackage[margin=1in]{geometry}
+\usepackage{amsmath,amssymb}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}\ifdefined\Umathcode\else\usepackage[T1]{fontenc}\fi}{}
+\setlength{\mathindent}{1em}
+\begin{document}
+"""
+_OPENING = r"""\begingroup
+\allowdisplaybreaks \setlength{\parindent}{0pt} \setlength{\emergencystretch}{\linewidth}
+"""
+_FALLBACK = r"""% XeLaTeX and LuaLaTeX print any character that the font has; pdfLaTeX prints its code.
+\providecommand{\derivechar}[2]{\ifdefined\Umathcode#1\else\mbox{\scriptsize\textup{[U+#2]}}\fi\allowbreak}
+"""
+_ESCAPES = {
+    **{c: f"\\{c}" for c in "#$%&_{}"},
+    **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", '"': r"\texttt{\char34}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"},
+    **{"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "−": "$-$", "′": "$'$", "\xa0": "~"},
+    **{sign: f"\\ensuremath{{{command}}}" for sign, command in COMMANDS.items()},
+}
+_TEXT_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc"))
+
+
+def latex_document(derivation: Derivation, *, fragment: bool = False) -> str:
+    limit = FRAGMENT_EMS if fragment else PAGE_EMS
+    parts = [] if fragment else [_heading("section", _text(derivation.title))]
+    parts += [_block(block, limit) for block in derivation.setting]
+    for section in derivation.sections:
+        parts.append(_heading("subsection", f"{_text(section.title)} \\textmd{{\\textit{{({section.verdict})}}}}"))
+        parts += [_block(block, limit) for block in (section.statement, *section.blocks)]
+    body = re.sub(r"[^\x00-\x7f]", lambda match: _character(match[0]), "".join(parts))
+    body = _FALLBACK * ("\\derivechar" in body) + _OPENING + body + "\\par\\endgroup\n"
+    return body if fragment else f"{_PREAMBLE}{body}\\end{{document}}\n"
+
+
+def _heading(level: str, text: str) -> str:
+    return f"\n\\{level}*{{\\raggedright {text}}}\n"
+
+
+def _block(block: Block, limit: float) -> str:
+    match block:
+        case Paragraph(words, lead):
+            return (f"\n\\medskip\\textbf{{{_text(lead)}}} " if lead else "") + _words(words) + "\n"
+        case Equations():
+            rows = [
+                f"  {latex(row.left)} &{INDENT * row.indented}{latex(row.right)}"
+                + (f" \\tag*{{\\footnotesize\\itshape {_words(row.reason)}}}" if row.reason else "")
+                for row in block.rows(limit)
+            ]
+            return "\\begin{align*}\n" + " \\\\{}\n".join(rows) + "\n\\end{align*}\n"
+        case Table(header, cells):
+            rows = ["  " + " & ".join(map(_words, row)) + " \\\\\n" for row in cells]
+            head = f"\\begin{{tabular}}{{{'l' * len(header)}}}\n  {' & '.join(header)} \\\\ \\hline\\rule{{0pt}}{{2.6ex}}%\n"
+            chunks = ["".join(rows[n : n + TABLE_ROWS]) for n in range(0, len(rows), TABLE_ROWS)]
+            return "".join(f"\\begin{{center}}\\small\n{head}{chunk}\\end{{tabular}}\n\\end{{center}}\n" for chunk in chunks)
+
+
+def _words(words: Words) -> str:
+    def spelt(piece: str | Box | Code | Link) -> str:
+        match piece:
+            case Box():
+                return " ".join(f"${latex(part, display=False)}$" for part in broken(piece, INLINE_EMS))
+            case Code(text):
+                return f"\\texttt{{{_text(text)}}}"
+            case Link(step):
+                return f"step~{step}"
+        return _text(piece)
+
+    return "".join(map(spelt, words))
+
+
+def _text(text: str) -> str:
+    """Prints as typed: no command, no ligature, and no word too long for a line."""
+    pieces, run = [], 0
+    text = unicodedata.normalize("NFC", printable(text))
+    for character, following in zip(text, text[1:] + " "):
+        run = 0 if character == " " else run + 1
+        pieces.append(_ESCAPES.get(character, character) + "{}" * (character == following and character in "-',"))
+        if run >= 20 and run % 4 == 0:
+            pieces.append("\\allowbreak{}")
+    return "".join(pieces)
+
+
+def _character(character: str) -> str:
+    """A character outside ASCII, in text mode, for any engine and any font encoding."""
+    base, *marks = unicodedata.normalize("NFD", character)
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _TEXT_ACCENTS:
+        return f"\\{_TEXT_ACCENTS[marks[0]]}{{{base}}}"
+    letters = {"ß": "ss", "æ": "ae", "Æ": "AE", "ø": "o", "Ø": "O", "œ": "oe", "ł": "l", "Ł": "L"}
+    if character in letters:
+        return f"\\{letters[character]}{{}}"
+    return f"\\derivechar{{{character}}}{{{ord(character):04X}}}"

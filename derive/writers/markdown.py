@@ -1,0 +1,69 @@
+"""A derivation as Markdown with `$$` mathematics, for GitHub, blogs and notebooks."""
+
+import re
+
+from ..derivation.record import Block, Code, Derivation, Equations, Link, Paragraph, Table, Words
+from ..notation.boxes import Box
+from ..notation.latex import latex
+from .latex import INDENT, PAGE_EMS
+from .styled import printable
+
+# Markdown reads a backslash before punctuation, and `<`, `*` and `|`, before the mathematics is handed on.
+_SAFE = {
+    **{"\\,": "\\thinspace ", "\\|": "\\Vert ", "<": "\\lt ", ">": "\\gt ", "|": "\\vert ", "*": "\\ast "},
+    **{"\\$": "?", "`": "'", "](": "]{}("},
+}
+
+
+def markdown_document(derivation: Derivation) -> str:
+    parts = [f"# {_text(derivation.title)}", *map(_block, derivation.setting)]
+    for section in derivation.sections:
+        parts += [f"## {_text(section.title)} ({section.verdict})", *map(_block, (section.statement, *section.blocks))]
+    return "\n\n".join(parts) + "\n"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Paragraph(words, lead):
+            return (f"**{_text(lead)}** " if lead else "") + _words(words)
+        case Equations():
+            rows = [
+                f"{_math(row.left)} &{INDENT * row.indented}{_math(row.right)}{_reason(row.reason)}"
+                for row in block.rows(PAGE_EMS * 0.8)
+            ]
+            return "$$\n\\begin{aligned}\n" + " \\cr\n".join(f"{{}}{row}" if row[0] in "-+[" else row for row in rows) + "\n\\end{aligned}\n$$"
+        case Table(header, cells):
+            lines = [header, ["---"] * len(header), *[[_words(cell) for cell in row] for row in cells]]
+            return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _math(box: Box, display: bool = True) -> str:
+    pattern = "|".join(map(re.escape, _SAFE))
+    return re.sub(pattern, lambda match: _SAFE[match[0]], latex(box, display=display)).strip()
+
+
+def _reason(words: Words) -> str:
+    """A reason holds the product's own words and symbols, never a user's text."""
+    pieces = [_math(p, False) if isinstance(p, Box) else f"\\text{{{_words((p,))}}}" for p in words]
+    return f" && {''.join(pieces)}" if words else ""
+
+
+def _words(words: Words) -> str:
+    def spelt(piece: str | Box | Code | Link) -> str:
+        match piece:
+            case Box():
+                return f"${_math(piece, False)}$"
+            case Code(text):
+                ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+                return f"{ticks} {printable(text)} {ticks}" if ticks[1:] else f"`{printable(text)}`"
+            case Link(step):
+                return f"step {step}"
+        return _text(piece)
+
+    return "".join(map(spelt, words))
+
+
+def _text(text: str) -> str:
+    """Character references, which every dialect reads as text. MathJax leaves a `$` in a span of its own alone."""
+    escaped = re.sub(r"[\\`*_{}\[\]<>&#|~]", lambda match: f"&#{ord(match[0])};", printable(text))
+    return escaped.replace("$", "<span>&#36;</span>")
