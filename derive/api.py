@@ -8,8 +8,7 @@ from .checking import Settings, check_file, check_problem, load_source
 from .checking.targets import Target, expand
 from .report import ClaimResult, FileResult
 from .writers.findings import file_findings, total
-from .writers.snippets import Page
-from .writers.styled import plain
+from .writers.styled import Page, plain
 from .writers.terminal import file_lines
 
 if TYPE_CHECKING:

@@ -24,7 +24,7 @@ class ProofFile(pytest.File):
         self.problem = load(shortened(self.path))
         self.outline, names = outline(self.problem), Names()
         for warning in self.outline.warnings:
-            self.warn(pytest.PytestWarning(Finding("warning", warning, 0).text(self.outline)))
+            self.warn(pytest.PytestWarning(Finding("warning", warning).text(self.outline)))
         for finding in file_findings(self.outline):
             span = finding.diagnostic.span
             yield Check.from_parent(self, name=names.fresh(finding.title), span=span, find=lambda f=finding: f)

@@ -18,7 +18,6 @@ from ..terms import Claim, Problem, shape_text
 from . import failures
 from .misfits import by_shapes, definition_faults
 from .reasons import by_decision
-from .repairs import with_advice
 from .settings import Settings
 from .steps import Spell, Step, brief, spelling
 from .watchdog import Stopped, watched
@@ -103,9 +102,10 @@ def _progress(steps: list[Step], judge: Judge | None, deadline: Deadline) -> Ite
 def _advised(
     result: ClaimResult, step: Step, decision: Decision | None, judge: Judge, deadline: Deadline
 ) -> ClaimResult:
-    from ..advice import advise
-
     try:
+        from ..advice import advise
+        from .repairs import with_advice
+
         search = partial(advise, step.problem, step.claim, step.number, decision, judge, deadline, step.spell)
         return with_advice(result, step, _within(deadline, judge, search))
     except failures.CAUGHT as error:
@@ -153,5 +153,8 @@ def _noted(result: ClaimResult, note: str) -> ClaimResult:
 
 
 def _formula(claim: Claim, spell: Spell) -> str:
-    sides = " == ".join(brief(side, spell, 500) or "..." for side in claim.sides)
+    texts = [
+        (brief(side, spell, 500) or "...", side.op in ("gt", "ge", "eq", "lt", "le", "ne")) for side in claim.sides
+    ]
+    sides = " == ".join(f"({text})" if is_mask else text for text, is_mask in texts)
     return sides if claim.shape is None else f"shape({sides}) == {shape_text(claim.shape)}"

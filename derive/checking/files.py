@@ -1,9 +1,10 @@
 """One file, from its path to its results. Its suffix chooses the reader."""
 
 import os
+import re
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from importlib import import_module
 from math import inf
 from pathlib import Path
@@ -63,7 +64,18 @@ def open_file(path: str, settings: Settings) -> Problem | FileResult:
     if Path(path).suffix.lower() in DOCUMENTS:
         documents = import_module(".documents", __package__)
         return _attempt(FileResult, path, lambda: documents.check_document(path, settings), inf)
+    if is_python(path) and _declares_inputs(path):
+        from .code import check_module
+
+        return _attempt(FileResult, path, lambda: check_module(path, settings), inf)
     return load(path)
+
+
+def _declares_inputs(path: str) -> bool:
+    """Whether a Python file holds backward code, and not claims. What cannot be read is for `load` to report."""
+    with suppress(InputError):
+        return bool(re.search(r"^INPUTS\s*[:=]", read_text(path), re.MULTILINE))
+    return False
 
 
 def check_file(path: str, settings: Settings) -> FileResult:

@@ -21,10 +21,14 @@ def definition_faults(problem: Problem) -> list[Diagnostic]:
 
 def by_shapes(step: Step) -> ClaimResult | None:
     """The step's result, unless that takes more than shapes."""
-    if any(side.fault for side in step.sides):
-        diagnostic = _fault(step.problem, next(side for side in step.sides if side.fault))
-        sound = [x for side, place in zip(step.sides, step.places) if not side.fault for x in _shape_label(side, place)]
-        return step.failed("ill-shaped", diagnostic._replace(labels=(*diagnostic.labels, *sound)))
+    if faulty := [side for side in step.sides if side.fault]:
+        diagnostic = _fault(step.problem, faulty[0])
+        for side, place in zip(step.sides, step.places):
+            if side is faulty[0] and not diagnostic.span:
+                diagnostic = diagnostic._replace(span=place)
+            elif side.shape and not side.fault:
+                diagnostic = diagnostic._replace(labels=diagnostic.labels + _shape_label(side, place))
+        return step.failed("ill-shaped", diagnostic)
     if step.claim.shape is not None:
         return _shape_claim(step, step.claim.shape)
     return None if sides_fit(*step.sides) else step.failed("ill-shaped", _unlike_sides(step))
@@ -84,19 +88,22 @@ def _lines(text: str) -> list[str]:
 
 
 def _operator(problem: Problem, term: Term) -> Span | None:
-    """Where the sign between two operands is, if they share a line; else the name of the function that is called."""
+    """Where the operation's own sign or name is written."""
     if not (span := term.span) or (text := problem.texts.get(span.path or span.cell)) is None:
         return None
-    if symbol := "@" if term.op == "matmul" else SYMBOLS.get(term.op):
-        left, right = term.place_of(0), term.place_of(len(term.args) - 1)
-        if not (left and right and left.end_line == right.line == span.line):
-            return None
-        start, end = left.end_column - 1, right.column - 1
+    left, right = (term.place_of(0), term.place_of(len(term.args) - 1)) if term.args else (None, None)
+    if (symbol := "@" if term.op == "matmul" else SYMBOLS.get(term.op)) and left and right:
+        start, end = (left.end_line, left.end_column), (right.line, right.column)
+    elif term.op in ("T", "mT") and left:
+        symbol, start, end = f".{term.op}", (left.end_line, left.end_column), (span.end_line, span.end_column)
     else:
-        symbol, start = term.op, span.column - 1
-        end = start + len(symbol)
-    found = "".join(_lines(text)[span.line - 1 : span.line]).find(symbol, start, end) + 1
-    return span._replace(column=found, end_line=span.line, end_column=found + len(symbol)) if found else None
+        symbol = term.params["macro"].name if term.op == "call" else term.op
+        start, end = (span.line, span.column), (span.line, span.column + len(symbol))
+    for number, line in enumerate(_lines(text)[start[0] - 1 : end[0]], start[0]):
+        first, last = start[1] - 1 if number == start[0] else 0, end[1] - 1 if number == end[0] else None
+        if column := line.find(symbol, first, last) + 1:
+            return span._replace(line=number, column=column, end_line=number, end_column=column + len(symbol))
+    return None
 
 
 def _clash(term: Term, code: str) -> list[tuple[Term, Dim]]:
@@ -120,11 +127,11 @@ def _origin(value: Term, size: Dim) -> tuple[Label, ...]:
         source = next((arg for arg in operands if size in arg.shape), None)
     if source is None:
         return ()
-    axis = source.shape.index(size)
-    who = value.name or source.name
-    what = _count(value.shape, value.shape.index(size)) if value.name else _count(source.shape, axis)
-    text = f"`{who}` gets its {what} " + ("here" if who == source.name else f"from `{source.name}`")
-    return label(source.places[axis] if source.places else source.span, text)
+    text = f"{size} comes from `{source.name}`"
+    if value.name:
+        origin = "here" if value is source else f"from `{source.name}`"
+        text = f"`{value.name}` gets its {_count(value.shape, value.shape.index(size))} {origin}"
+    return label(source.places[source.shape.index(size)] if source.places else source.span, text)
 
 
 def _count(shape: Shape, axis: int) -> str:

@@ -68,6 +68,7 @@ def _refutation(step: Step, code: str, message: str, example: Counterexample | N
     )
     lines += [", ".join(values)] * bool(values) if sum(map(len, values)) < 70 else values
     lines += [f"{name}(x) = {formula}" for name, formula in example.functions.items()]
+    lines += filter(None, [example.note])
     return Diagnostic(code, message, right, labels, notes=("\n".join(lines),))
 
 
@@ -79,7 +80,7 @@ def _doubts(decision: Decision) -> Iterator[str]:
         subject = "(left - right)" if letters else "left - right"
         yield _clipped(f"after cancelling, {formula_text(decision.no_proof.remainder, letters, subject)}")
     if decision.error is not None:
-        yield f"the numbers agree at every point tried, with a relative error of at most {decision.error:.1g}"
+        yield f"the numbers agree at every point tried; the worst relative error is {decision.error:.1g}"
 
 
 def _array(value: Any) -> str:

@@ -30,6 +30,7 @@ def with_advice(result: ClaimResult, step: Step, advice: Advice) -> ClaimResult:
             diagnostic = diagnostic._replace(labels=diagnostic.labels + label(_place(step, change), "the slip is here"))
     help = diagnostic.help
     if advice.changes or fix:
+        notes = (*filter(None, [diagnostic.help]), *notes)  # the rule that was broken still says what it asks for
         what = advice.help or "write this instead"
         if len(edits) < len(advice.changes) or not edits:  # not all of it can be shown in place
             edits = ()

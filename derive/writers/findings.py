@@ -5,22 +5,26 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..report import VERDICTS, ClaimResult, FileResult
-from ..terms import Diagnostic, Span
-from .snippets import Page, diagnostic_lines
-from .styled import COLOURS, Line, plain, printable
+from ..terms import Diagnostic, Problem, Span
+from .styled import COLOURS, Line, Page, plain, printable
 
 
 class Finding(NamedTuple):
     level: str  # a verdict, `error` or `warning`
     diagnostic: Diagnostic
-    status: int  # the exit status that it calls for
+    status: int = 0  # the exit status that it calls for
 
     @property
     def title(self) -> str:
         return f"{self.level} at line {span.line}" if (span := self.diagnostic.span) else self.level
 
+    def lines(self, source: Problem | FileResult | None, page: Page) -> Iterable[Line]:
+        from .snippets import diagnostic_lines  # a run with nothing to tell never needs it
+
+        return diagnostic_lines(self.level, self.diagnostic, source, page)
+
     def text(self, file: FileResult) -> str:
-        return plain(diagnostic_lines(self.level, self.diagnostic, file, Page())).rstrip()
+        return plain(self.lines(file, Page())).rstrip()
 
 
 class Names:
@@ -49,7 +53,7 @@ def file_findings(file: FileResult) -> list[Finding]:
 
 def findings(file: FileResult, strict: bool) -> list[Finding]:
     """In the order of the source. A fault that several claims run into comes once, with the best help on offer."""
-    found = [*file_findings(file), *(Finding("warning", warning, 0) for warning in file.warnings)]
+    found = [*file_findings(file), *(Finding("warning", warning) for warning in file.warnings)]
     faults = {(fault.code, fault.span): len(file.errors) + index for index, fault in enumerate(file.faults)}
     for claim in file.claims:
         if not (claim.status(strict) or (claim.diagnostic and claim.verdict != "skipped")):

@@ -2,16 +2,15 @@
 
 import re
 import sys
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
 from ..report import FileResult
 from ..terms import Diagnostic, Edit, Label, Problem, Span
-from .styled import COLOURS, Line, cells, printable
+from .styled import COLOURS, Line, Page, cells, printable
 
 FRAME, HELP, ADDED = "bold blue", "bold cyan", "bold green"
 _WIDEST_SOURCE = 160  # columns, where no terminal sets a width
@@ -27,25 +26,7 @@ class Mark(NamedTuple):
     text: str = ""
 
 
-@dataclass(frozen=True)
-class Page:
-    """Where the text is going."""
-
-    width: int = sys.maxsize
-    encoding: str = "utf-8"
-
-    def hanging(self, lead: Line, text: str, style: str = "") -> Iterator[Line]:
-        """The text after `lead`, wrapped to the page and indented under itself."""
-        indent = sum(cells(piece) for piece, _ in lead)
-        room = max(self.width - indent, 30)
-        for paragraph in (printable(part, self.encoding) for part in text.split("\n")):
-            columns = cells(paragraph)
-            for row in textwrap.wrap(paragraph, room * len(paragraph) // columns) if columns > room else [paragraph]:
-                yield [*lead, (row, style)]
-                lead = [(" " * indent, "")]
-
-
-def place(path: str, span: Span | None) -> str:
+def _place(path: str, span: Span | None) -> str:
     if span is None:
         return path
     return f"{span.path or path}{'' if span.cell is None else f':cell {span.cell}'}:{span.line}:{span.column}"
@@ -66,14 +47,14 @@ def diagnostic_lines(
     for number, key in enumerate(dict.fromkeys(_text_key(label.span) for label in labels)):
         together = [label for label in labels if _text_key(label.span) == key]
         span = together[0].span if number else diagnostic.span or together[0].span
-        yield frame.arrow(":::" if number else "-->", place(source.path if source else "", span))
+        yield frame.arrow(":::" if number else "-->", _place(source.path if source else "", span))
         yield from frame.labelled(together, COLOURS[level])
     if diagnostic.help:
         yield from page.hanging([("help", HELP), (": ", "")], diagnostic.help)
     for key in dict.fromkeys(_text_key(edit.span) for edit in diagnostic.edits):
         edits = sorted((edit for edit in diagnostic.edits if _text_key(edit.span) == key), key=lambda e: e.span[:2])
         if source and labels and key != _text_key(labels[0].span):
-            yield frame.arrow(":::", place(source.path, edits[0].span))
+            yield frame.arrow(":::", _place(source.path, edits[0].span))
         yield from frame.edited(edits)
     for note in diagnostic.notes:
         yield from page.hanging([(" " * frame.digits + " = ", FRAME), ("note", "bold"), (": ", "")], note)
@@ -88,8 +69,7 @@ def _split(text: str) -> list[str]:
     return re.split(r"\r\n?|\n", text)
 
 
-@dataclass
-class _Frame:
+class _Frame(NamedTuple):
     """Source lines behind a gutter of line numbers."""
 
     page: Page
@@ -163,13 +143,12 @@ class _Frame:
 
 def _differences(old: str, new: str) -> list[tuple[str, str]]:
     """The pieces of `new`, each with `+` if it is inserted, `~` if it replaces something, or a blank if it stays."""
-    from difflib import SequenceMatcher
-
     before, after = (re.findall(r"\w+|\s+|.", text) for text in (old, new))
     if len(before) * len(after) > 10**5 or (matcher := SequenceMatcher(None, before, after, False)).ratio() < 0.3:
         return [(new, "~" if old else "+")]
     changes = matcher.get_opcodes()
-    if sum(tag != "equal" for tag, *_ in changes) > 3:  # a rewrite, whose likeness to the old text is chance
+    tags = [tag for tag, *_ in changes if tag != "equal"]
+    if len(tags) > 3 or "delete" in tags:  # a rewrite, whose likeness to the old text is chance
         return [(new, "~")]
     return [("".join(after[j:k]), {"insert": "+", "replace": "~"}.get(tag, " ")) for tag, _, _, j, k in changes]
 

@@ -1,7 +1,10 @@
 """Lines of text with styles beside them, never inside them: whatever a user wrote stays text."""
 
+import sys
+import textwrap
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 Line = list[tuple[str, str]]  # pieces of text, each with a Rich style
 
@@ -17,6 +20,23 @@ COLOURS = {
     "ill-shaped": "bold red",
     "error": "bold red",
 }
+
+
+class Page(NamedTuple):
+    """Where the text is going."""
+
+    width: int = sys.maxsize
+    encoding: str = "utf-8"
+
+    def hanging(self, lead: Line, text: str, style: str = "") -> Iterator[Line]:
+        """The text after `lead`, wrapped to the page and indented under itself."""
+        indent = sum(cells(piece) for piece, _ in lead)
+        room = max(self.width - indent, 30)
+        for paragraph in (printable(part, self.encoding) for part in text.split("\n")):
+            columns = cells(paragraph)
+            for row in textwrap.wrap(paragraph, room * len(paragraph) // columns) if columns > room else [paragraph]:
+                yield [*lead, (row, style)]
+                lead = [(" " * indent, "")]
 
 
 def printable(text: str, encoding: str = "utf-8") -> str:

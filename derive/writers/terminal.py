@@ -7,11 +7,10 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from ..report import ClaimResult, FileResult
+from ..report import WRONG, ClaimResult, FileResult
 from ..terms import Diagnostic, Problem
-from .findings import findings
-from .snippets import Page, diagnostic_lines
-from .styled import COLOURS, Line, plain, printable
+from .findings import Finding, findings
+from .styled import COLOURS, Line, Page, plain, printable
 
 _LONGEST_FORMULA, _MOST_CONDITIONS = 300, 6
 
@@ -43,7 +42,7 @@ class Terminal:
         self.stream.flush()
 
     def diagnostic(self, level: str, diagnostic: Diagnostic, source: Problem | FileResult | None = None) -> None:
-        self.write(diagnostic_lines(level, diagnostic, source, self.page))
+        self.write(Finding(level, diagnostic).lines(source, self.page))
 
 
 def file_lines(file: FileResult, page: Page, *, strict: bool = False, quiet: bool = False) -> Iterator[Line]:
@@ -54,31 +53,42 @@ def file_lines(file: FileResult, page: Page, *, strict: bool = False, quiet: boo
         for claim in file.claims:
             yield from _claim_lines(claim, column, page)
         yield []
-    for level, diagnostic, _ in findings(file, strict):
-        yield from diagnostic_lines(level, diagnostic, file, page)
+    for finding in findings(file, strict):
+        yield from finding.lines(file, page)
         yield []
 
 
 def _claim_lines(claim: ClaimResult, column: int, page: Page) -> Iterator[Line]:
-    formula = " ".join(claim.formula.split())
+    yield from page.hanging([(f"  {claim.outcome:{column}}  ", COLOURS[claim.outcome])], _heading(claim))
+    details = [", ".join(_facts(claim))]
+    if claim.conditions:
+        conditions, unlisted = claim.conditions[:_MOST_CONDITIONS], len(claim.conditions) - _MOST_CONDITIONS
+        details.append(f"where {'; '.join(conditions)}" + f"; and {unlisted} more" * (unlisted > 0))
+    if claim.message and claim.outcome in ("skipped", "approximate"):
+        details.append(claim.message)
+    for detail in filter(None, details):
+        yield from page.hanging([(" " * (column + 4), "")], printable(detail), "dim")
+
+
+def _heading(claim: ClaimResult) -> str:
+    """`name: formula`, without a name that only repeats the left side."""
+    formula, name = " ".join(claim.formula.split()), printable(claim.name)
+    left, bare = formula.replace(" ", "").partition("==")[0], name.replace(" ", "")
     if len(formula) > _LONGEST_FORMULA:
         formula = f"{formula[:_LONGEST_FORMULA]} ..."
-    name = printable(claim.name)
-    heading = f"{name}: {formula}" if formula and name != formula else name
-    yield from page.hanging([(f"  {claim.outcome:{column}}  ", COLOURS[claim.outcome])], heading)
-    facts = [f"shape {claim.shape}"] if claim.shape else []
-    if len(claim.steps) > 1:
-        steps = len(claim.steps)
-        facts.append(f"step {claim.failed_step} of {steps}" if claim.failed_step else f"{steps} steps")
-    if claim.error is not None:
-        facts.append(f"finite-difference error {claim.error:.1g}")
-    details = [", ".join(facts)]
-    if claim.conditions:
-        unlisted = len(claim.conditions) - _MOST_CONDITIONS
-        details.append(
-            f"where {'; '.join(claim.conditions[:_MOST_CONDITIONS])}" + f"; and {unlisted} more" * (unlisted > 0)
-        )
-    if claim.message and (claim.outcome == "skipped" or claim.outcome == "approximate"):
-        details.append(printable(claim.message))
-    for detail in filter(None, details):
-        yield from page.hanging([(" " * (column + 4), "")], detail, "dim")
+    repeats = left.startswith(bare[:-3]) if bare.endswith("...") else left == bare
+    return formula if repeats and formula else ": ".join(filter(None, [name, formula]))
+
+
+def _facts(claim: ClaimResult) -> Iterator[str]:
+    if claim.line:
+        yield f"cell {claim.cell}, " * (claim.cell is not None) + f"line {claim.line}"
+    if claim.shape:
+        yield f"shape {claim.shape}"
+    if (steps := len(claim.steps)) > 1:
+        yield f"fails at step {claim.failed_step} of {steps}" if claim.failed_step else f"{steps} steps"
+    if claim.error is not None and claim.verdict not in WRONG:
+        yield f"finite-difference error {claim.error:.1g}"
+    span = claim.diagnostic.span if claim.diagnostic else None
+    if span and claim.line and span.cell == claim.cell and not span.path and span.line < claim.line:
+        yield f"because of line {span.line}"

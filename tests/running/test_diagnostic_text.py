@@ -7,8 +7,8 @@ import pytest
 import derive
 from derive.report import FileResult
 from derive.terms import Diagnostic, Edit, Label, Span
-from derive.writers.snippets import Page, diagnostic_lines
-from derive.writers.styled import cells, plain
+from derive.writers.snippets import diagnostic_lines
+from derive.writers.styled import Page, cells, plain
 
 
 def shown(text, page=None, **parts):
