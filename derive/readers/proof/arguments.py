@@ -82,6 +82,8 @@ def bound(
     if len(given) > 1 and op.name in _SECOND_ARGUMENT and given[0] in call.args:
         message = f"a second argument of `{op.name}` can mean more than one thing"
         raise line.error(given[1], "argument", message, _SECOND_ARGUMENT[op.name])
+    if op.arity is None and op.name != "einsum" and given and not isinstance(given[0], ast.Tuple | ast.List):
+        raise line.error(call, "argument", f"`{op.name}` takes a list", f"write `{op.name}([a, b], axis=0)`")
     if op.name == "einsum":  # alone in putting a parameter first
         given = [ast.Tuple(list(given[1:])), *given[:1]]
     elif op.arity is not None and list(op.params) in (["shape"], ["axes"]) and len(given) > op.arity:
@@ -93,8 +95,4 @@ def bound(
         name: reader.read(name, nodes[name], op.params[name]) if name in nodes else op.params[name]
         for name in op.params
     }
-    if op.arity is not None:
-        return [nodes[name] for name in operands], params
-    if not isinstance(nodes["values"], ast.Tuple | ast.List):
-        raise line.error(call, "argument", f"`{op.name}` takes a list", f"write `{op.name}([a, b], axis=0)`")
-    return items(nodes["values"]), params
+    return items(nodes["values"]) if op.arity is None else [nodes[name] for name in operands], params

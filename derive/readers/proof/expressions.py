@@ -49,8 +49,7 @@ class Expressions(Parameters):
             args.append(self.term(operand))
             places.append(self.line.span(operand))
         term = Term(op, tuple(args), params, self.line.span(node), tuple(places))
-        if term.shape and not (args and term.shape is args[0].shape):
-            limits.require_small(term.shape, term.span)
+        limits.require_small(term.shape, term.span)
         return term
 
     def _arithmetic(self, node: ast.BinOp) -> Term:
@@ -62,9 +61,10 @@ class Expressions(Parameters):
         left, place = self._size(first) if floors else self.term(first), span(first)
         for operation in operations:
             if not (op := _OPERATORS.get(type(operation.op))):
-                raise self.line.error(operation, "syntax", *habits.unsupported(operation.op))
+                raise self.unsupported_operator(operation)
             places = place, span(operation.right)
             left = Term(op, (left, self.term(operation.right)), {}, place := span(operation), places)
+            limits.require_small(left.shape, place)
             if op != "matmul":
                 self.scope.constants.note(left)
         return left

@@ -68,7 +68,7 @@ def suggestion(name: str, known: Iterable[str]) -> str | None:
     if name.endswith("_prime"):
         return f"write the derivative as `{name.removesuffix('_prime')}.prime(x)`"
     folded = {unicodedata.normalize("NFKC", k).casefold(): k for k in known if abs(len(k) - len(name)) < 4}
-    close = get_close_matches(unicodedata.normalize("NFKC", name).casefold()[:80], folded, 1, 0.65)
+    close = get_close_matches(unicodedata.normalize("NFKC", name).casefold()[:80], folded, 1, 0.7)
     return _INSTEAD.get(name) or (f"a similar name is `{folded[close[0]]}`" if close else None)
 
 
@@ -77,7 +77,7 @@ _POWERS = "write `x**2` for an entrywise power, `A.T` for a transpose, `inv(A)` 
 _SYNTAX = (  # the group marks the place
     (r"[\w)]('+) *\(", "a prime is not written `'`", "write `g.prime(z)`"),
     (r"[\w)\]]('+)", "`'` is neither a transpose nor part of a name", "write `A.T`, or a name such as `x2`"),
-    (r"\b(lambda)\b(?! +\w[\w, ]*:)", "`lambda` is a reserved word", "call it `lam` or `λ`"),
+    (r"\b(lambda)\b(?! +\w[\w, ]{0,80}:)", "`lambda` is a reserved word", "call it `lam` or `λ`"),
     (r"^(in|is|as|if|or|del|def|pass|from|global|class) *[:=] *\w", "`{}` is a reserved word", "choose another name"),
     (r"([⁰¹²³⁴-⁹⁻⊤]+)", "`{}` cannot be written as a superscript", _POWERS),
     (r"([₀-₉]+)", "`{}` cannot be part of a name", "write plain digits, as in `W1`"),
@@ -86,11 +86,14 @@ _SYNTAX = (  # the group marks the place
     (r"(⊗)", "`⊗` is not an operator here", "write `outer(a, b)` or `kron(A, B)`"),
     (r"([∂∇])", "`{}` is not an operator here", "write a gradient as `grad(J, x)`"),
     (r"([∑√∞‖])", "`{}` has to be spelt out", "write `sum(x)`, `sqrt(x)`, `inf` or `norm(x)`"),
+    (r"([-+*/@=,]|^assert)$", "something is missing after `{}`", "to go on to the next line, put it all in brackets"),
     (r"([≤≥≠≈≡])", "`{}` is not an operator here", "write `<=`, `>=`, `!=` or `==`"),
     (r"(?<![\d.])(\.[*/^])", "`{}` is MATLAB's spelling", "`*`, `/` and `**` already work entry by entry"),
     (r"(\\[a-zA-Z]+)", "`{}` is LaTeX", "write Python here; LaTeX is read from .tex and .md files"),
     (r"^(//|%|/\*|--)", "`{}` does not start a comment", "start it with `#`"),
     (r"^\w+ *(:=)", "`:=` is not an operator here", "write a definition as `name = ...`"),
+    (r"(\|)[^|]*\|", "bars are not brackets", "write `abs(x)`, `norm(x)` or `det(A)`"),
+    (r"^(d\w+ */ *d\w+) *=(?!=)", "`{}` is not a name", "write `assert grad(J, x) == ...`"),
     (r"^\w+ *(,)[\w, ]*:", "a declaration takes one name", "declare each on a line of its own"),
     (r"^assert\b(?:[^=,]|[<>=]=|, *(?:\w+ *=)?)*+(?<![<>!])(=)", "a claim compares with `==`, not `=`", "write `==`"),
     (r"^\w+\([^=]*\) *(=)(?!=)", "only a name can be defined", "write `assert a == b`, or `def f(x): return ...`"),
@@ -112,8 +115,12 @@ def plainer(message: str, span: Span) -> tuple[str, Span, str | None]:
     message = re.split(r"\. | \(detected|;| on line| here\.", message)[0]
     if "never closed" in message or "does not match" in message or "unmatched" in message:
         return message, span, "check the brackets of this statement"
+    if "unterminated" in message:
+        return "this string is never closed", span, "add its closing quote"
     if "null bytes" in message:
         return "this line holds a null character", span, "save the file as UTF-8"
+    if message == "expected ':'":
+        return message, span, "write `def f(x):`"
     return message, span, "a statement is `x: Real(n)`, `y = ...`, `def f(x): ...` or `assert a == b`"
 
 

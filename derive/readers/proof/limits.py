@@ -2,6 +2,7 @@
 
 import ast
 from fractions import Fraction
+from functools import lru_cache
 from math import prod
 
 from ...terms import Dim, InputError, Shape, Span, Term
@@ -51,13 +52,20 @@ def require_shallow(tree: ast.AST, span: Span) -> None:
 
 
 def require_small(shape: Shape, span: Span | None) -> None:
-    if len(shape) > RANK:
-        raise exceeded(f"a value may have {RANK} axes, and this one has {len(shape)}", span)
+    if message := _excess(shape):
+        raise exceeded(message, span)
+
+
+@lru_cache(maxsize=1024)
+def _excess(shape: Shape) -> str | None:
     terms = [term for size in shape for term in size.terms]
+    if len(shape) > RANK:
+        return f"a value may have {RANK} axes, and this one has {len(shape)}"
     if prod([len(size.terms) for size in shape]) > DIM_TERMS or any(len(names) > DIM_DEGREE for names, _ in terms):
-        raise exceeded(f"sizes may multiply out to {DIM_TERMS} terms, each of {DIM_DEGREE} dims", span)
+        return f"sizes may multiply out to {DIM_TERMS} terms, each of {DIM_DEGREE} dims"
     if any(abs(coefficient) >= 10**DIM_DIGITS for _, coefficient in terms):
-        raise exceeded(f"a number in a size may have {DIM_DIGITS} digits", span)
+        return f"a number in a size may have {DIM_DIGITS} digits"
+    return None
 
 
 def require_short(dividend: Dim, divisor: Dim, span: Span) -> None:

@@ -11,10 +11,20 @@ from typing import Any
 from ...terms import InputError, Span
 from . import habits, limits
 
-_STRING = r"""(?s:\"\"\".*?\"\"\"|'''.*?''')|"(?:[^"\\\n]|\\.)*+"|(?<![\w)\]'])'(?:[^'\\\n]|\\.)*+'|“[^“”\n]*+”"""
-_TOKEN = re.compile(rf"(?P<string>{_STRING})|(?P<comment>[#＃].*)|\\\n|\n|[^\x20-\x7e]|[][(){{}}]")
+_OPENS = r"(?:(?<![\w)\]'])|(?<=, r))"  # anywhere else, a ' is meant as a prime
+_STRING = "|".join(
+    [
+        r'"{3}(?s:.*?)"{3}',
+        _OPENS + r"'{3}(?s:.*?)'{3}",
+        r'"(?:[^"\\\n]|\\.)*+"?',
+        _OPENS + r"'(?:[^'\\\n]|\\.)*+'?",
+        "“[^“”\n]*+”",
+    ]
+)
+_TOKEN = re.compile(rf"(?P<plain>[ !$-&(-\[\]-~]+)|(?P<string>{_STRING})|(?P<comment>[#＃].*)|\\\n|\n|.")
 # While a bracket is open, only these can tell that it was never closed. After `(` or `,`, `name =` is a keyword.
 _NEW_STATEMENT = re.compile(r"[ \t]*(?:(?:assert|def|return)\b|\w+ *: *[A-Z][a-z]\w+\(|(?P<keyword>\w+ *=[^=]))")
+_HEADER = re.compile(r"(?:def|for|if|elif|else|while|with|class|try)\b")
 
 
 class Line:
@@ -29,9 +39,13 @@ class Line:
 
     def place(self, row: int, start: int, end_row: int, end: int) -> Span:
         """The span from one offset in one of `rows`, which count from 1, to another."""
-        start += self.indent if row == 1 else 0
-        end += self.indent if end_row == 1 else 0
-        return Span(self.number + row - 1, start + 1, self.number + end_row - 1, end + 1)
+        before, indent = self.number - 1, self.indent
+        start, end = start + indent if row == 1 else start, end + indent if end_row == 1 else end
+        return Span(before + row, start + 1, before + end_row, end + 1)
+
+    @property
+    def first_row(self) -> Span:
+        return self.place(1, 0, 1, len(self.rows[0]))
 
     def span(self, node: Any) -> Span:
         return self.place(node.lineno, node.col_offset, node.end_lineno, node.end_col_offset)
@@ -46,20 +60,21 @@ class Line:
         return InputError(code, message, self.span(node), help)
 
     def parse(self) -> list[ast.stmt]:
-        whole = self.place(1, 0, 1, len(self.rows[0]))
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(self.code + " pass" * self.code.endswith(":"))
         except SyntaxError as error:
             raise self._explained(error) from None
         except ValueError:
-            raise InputError("syntax", "this line holds characters that are not text", whole) from None
+            raise InputError("syntax", "this line holds characters that are not text", self.first_row) from None
         except (RecursionError, MemoryError):
-            raise limits.too_deep(whole) from None
+            raise limits.too_deep(self.first_row) from None
+        if self.code.startswith(("lambda:", "lambda :")):  # a declaration, though Python sees a function in it
+            raise self._explained(SyntaxError(""))
         if not self.code.isascii():
             self._count_in_characters(tree)
-        if len(self.code) > limits.NESTING:
-            limits.require_shallow(tree, whole)
+        if len(self.code) > limits.NESTING:  # no shorter line can be too deep
+            limits.require_shallow(tree, self.first_row)
         return tree.body
 
     def _explained(self, error: SyntaxError) -> InputError:
@@ -68,6 +83,8 @@ class Line:
         span = self.place(row, start, row, start + 1)
         if "too many nested" in error.msg:
             return limits.too_deep(span)
+        if "integer string conversion" in error.msg:
+            return limits.too_long(self.first_row)
         bare = re.sub(_STRING, lambda string: re.sub(".", '"', string[0]), self.code)
         if found := habits.in_syntax(bare):
             (start, end), message, help = found
@@ -95,30 +112,28 @@ _NAME_FIELDS = {ast.Name: "id", ast.arg: "arg", ast.keyword: "arg", ast.Function
 
 def _logical_lines(text: str) -> Iterator[Line]:
     pieces: list[str] = []
-    comment, last, depth, position, number = "", "", 0, 0, 1
+    comment, last, depth, number = "", "", 0, 1
     text += "\n\n"
     for token in _TOKEN.finditer(text):
-        between, piece = text[position : token.start()], token[0]
-        position = token.end()
-        if token.lastgroup == "comment":
-            comment, piece = piece[1:].strip(), ""
-        elif token.lastgroup == "string":
-            piece = _respelt_string(piece)
+        kind, piece = token.lastgroup, token[0]
+        if piece == "\n" and not (depth > 0 and _continues(text, token.end(), last)):
+            code = "".join(pieces)
+            if comment or code.strip():
+                yield Line(code, number, comment)
+            pieces, comment, depth, number = [], "", 0, number + code.count("\n") + 1
+        elif kind == "comment":
+            comment = piece[1:].strip()
+        elif kind == "string":
+            pieces.append(last := _respelt_string(piece))
         else:
-            piece = habits.respelt(piece)
-            depth += (piece in "([{") - (piece in ")]}")
-        pieces += between, piece
-        last = (between + piece).rstrip()[-1:] or last
-        if piece != "\n":
-            continue
-        if depth > 0 and position < len(text):
-            ahead = _NEW_STATEMENT.match(text, position)
-            if not ahead or (ahead["keyword"] and last in "(,"):
-                continue
-        code = "".join(pieces)
-        if comment or not code.isspace():
-            yield Line(code, number, comment)
-        pieces, comment, depth, number = [], "", 0, number + code.count("\n")
+            pieces.append(piece := piece if kind else habits.respelt(piece))
+            depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
+            last = piece.rstrip() or last
+
+
+def _continues(text: str, position: int, last: str) -> bool:
+    ahead = _NEW_STATEMENT.match(text, position)
+    return bool(ahead["keyword"] and last.endswith(("(", ","))) if ahead else position < len(text)
 
 
 def _respelt_string(string: str) -> str:
@@ -137,5 +152,5 @@ def split(text: str) -> list[Line]:
             continue
         lines.append(line)
         if line.code:
-            header = line if re.match(r"(?:def|for|if|elif|else|while|with|class|try)\b", line.code) else None
+            header = line if _HEADER.match(line.code) else None
     return lines

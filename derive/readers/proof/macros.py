@@ -33,8 +33,7 @@ def _steps(header: Line, node: ast.FunctionDef) -> list[Step]:
             case _:
                 raise line.error(statement, "def", "a `def` holds plain assignments, and ends with one `return`")
     if not steps or steps[-1].name:
-        span = header.place(1, 0, 1, len(header.rows[0]))
-        raise InputError("def", f"`{node.name}` returns nothing", span, "end it with an indented `return`")
+        raise InputError("def", f"`{node.name}` returns nothing", header.first_row, "end it with an indented `return`")
     return steps
 
 
@@ -49,7 +48,7 @@ def read_def(header: Line, node: ast.FunctionDef, scope: Scope) -> Def:
     signature = node.args
     parameters = tuple(argument.arg for argument in signature.args)
     unusual = signature.vararg or signature.kwarg or signature.kwonlyargs or signature.posonlyargs
-    span = header.place(1, 0, 1, len(header.rows[0]))
+    span = header.first_row
     if unusual or len(set(parameters)) < len(parameters):
         raise InputError("def", "the arguments of a `def` are plain names, each different", span)
     defaults = tuple(map(Expressions(header, scope).term, signature.defaults))

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from typing import Any
 
-from ...terms import Dim, InputError, Shape, Term, dim, size_of
+from ...terms import Dim, InputError, Shape, Span, Term, dim, size_of
 from ...terms.ops.indexing import integer_range
 from . import habits, limits
 from .lines import Line
@@ -165,8 +165,13 @@ class Parameters:
                 help = "name the factors, as in `Real(h * e)`"
                 raise self.line.error(node, "dim", f"{a} cannot be divided by {b} at every size", help)
             case ast.BitXor():
-                raise self.line.error(node, "syntax", *habits.unsupported(node.op))
+                raise self.unsupported_operator(node)
         raise self._not_a_dim(node)
+
+    def unsupported_operator(self, node: ast.BinOp) -> InputError:
+        message, help = habits.unsupported(node.op)
+        left, right = self.line.span(node.left), self.line.span(node.right)
+        return InputError("syntax", message, Span(left.end_line, left.end_column, right.line, right.column), help)
 
     def _not_a_dim(self, node: ast.expr) -> InputError:
         return self.line.error(node, "dim", "a dim is a whole number, a name, or a sum or product of those")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Mapping
 from typing import NamedTuple
 
-from ...terms import Dim, Function, Macro, Span, Term, dim
+from ...terms import OPS, Dim, Function, Macro, Span, Term, dim
 from . import limits
 
 
@@ -57,7 +57,8 @@ class FileScope(Scope):
         self.spent = 0
 
     def find(self, name: str) -> Binding | None:
-        return super().find(name) or (self.new_dim(name) if name in self.all_dims() else None)
+        found = super().find(name)
+        return found if found or name in OPS or name not in self.all_dims() else self.new_dim(name)
 
     def new_dim(self, name: str) -> Dim:
         self.names[name] = size = dim(name)

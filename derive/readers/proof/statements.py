@@ -60,9 +60,9 @@ class _File:
 
     def _all_dims(self) -> set[str]:
         """The names that stand in some shape, anywhere in the file."""
-        code = "\n".join(line.code for line in self.lines)
-        shapes = re.findall(rf"\b(?:{'|'.join(KINDS)}|eye|ones|zeros|arange)\(([^()]*)", code)
-        return set(re.findall(r"\b(\w+)\b(?! *[=.])", " ".join(shapes)))
+        code = "\n".join(line.code for line in self.lines if not line.code.startswith("def "))
+        shapes = re.findall(rf"\b(?:{'|'.join(KINDS)}|eye|ones|zeros|arange)\(([^()]*\(?)", code)
+        return set(re.findall(r"(?<![\w.])\w++(?! *[=.(])", " ".join(shapes)))
 
     def _read_line(self, line: Line) -> None:
         reader = Expressions(line, self.scope)
@@ -105,7 +105,7 @@ class _File:
             case ast.Assert():
                 self.problem.claims.append(_claim(reader, statement))
             case ast.FunctionDef(name):
-                self._bind(line, name, line.place(1, 0, 1, len(line.rows[0])), read_def(line, statement, self.scope))
+                self._bind(line, name, line.first_row, read_def(line, statement, self.scope))
             case ast.Import(modules) if all(module.name.split(".")[0] in habits.MODULES for module in modules):
                 pass
             case ast.Expr(ast.Constant(str())):
@@ -117,9 +117,8 @@ class _File:
                 help = "write `x: Real(n)` or `x = ...`"
                 raise line.error(statement, "syntax", "a name is either declared or defined", help)
             case _:
-                span = line.place(1, 0, 1, len(line.rows[0]))
                 message, cure = habits.unsupported(statement)
-                raise InputError("syntax", message, span, cure)
+                raise InputError("syntax", message, line.first_row, cure)
 
     def _bind(self, line: Line, name: str, span: Span, binding: Binding) -> None:
         earlier = self.scope.names.get(name)

@@ -210,9 +210,8 @@ class Reader:
         if e.name == "entrywise":
             return self._entrywise(e.options[0], operands)
         op = OPS[REDUCTIONS.get(e.name, e.name)]
-        params = {"axis": int(axis) for axis in e.options} | {
-            "keepdims": True for _ in e.options if "keepdims" in op.params
-        }
+        along = {"axis": int(e.options[0]), "keepdims": True} if e.options else {}
+        params = {name: along[name] for name in op.params if name in along}
         result = build(op.name, *operands, **params)
         return reshape(result, tuple(map(self.names.dim, e.shape))) if op.name in ("jacobian", "hessian") else result
 
