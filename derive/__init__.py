@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from .api import check_function as check_function
     from .api import check_gradient as check_gradient
     from .api import check_source as check_source
+    from .gradients import Gradients as Gradients
+    from .gradients import grad as grad
+    from .gradients import grad_source as grad_source
 
 __version__ = "0.1.0"
 
@@ -23,6 +26,9 @@ _HOMES = {
     "check_function": "api",
     "check_gradient": "api",
     "check_source": "api",
+    "Gradients": "gradients",
+    "grad": "gradients",
+    "grad_source": "gradients",
 }
 __all__ = list(_HOMES)
 

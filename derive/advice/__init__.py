@@ -3,5 +3,6 @@
 from .diagnosis import advise
 from .records import Advice, Change, Gradient
 from .textbook import gradients, simplified
+from .workbench import LONGEST
 
-__all__ = ["Advice", "Change", "Gradient", "advise", "gradients", "simplified"]
+__all__ = ["LONGEST", "Advice", "Change", "Gradient", "advise", "gradients", "simplified"]

@@ -11,14 +11,14 @@ from operator import add
 
 from ..terms import DERIVATIVES, ONE, ZERO, Dim, Shape, Term, as_term, build, postorder, squeezed, variable
 from .networks import Factor, TooManyTerms, flattened, fresh, placed
-from .rules import CONSTANT, RULES, padded
+from .rules import CONSTANT, RULES, padded, part
 from .simplify import Simplifier
 
 
 class Calculus:
     def __init__(self, simplifier: Simplifier, inner: "Calculus | None" = None) -> None:
         self.simplifier, self.algebra, self.inner = simplifier, simplifier.algebra, inner
-        self.found: dict[Term, Term] = {}  # the named and the sealed gradients of the last pass, in its order
+        self.found: dict[Term, Term] = {}  # the gradients of the last pass that are worth a name, in its order
         self._resolved: dict[Term, Term] = {}
 
     def resolve(self, root: Term) -> Term:
@@ -30,7 +30,7 @@ class Calculus:
             return () if term.op in DERIVATIVES and self.inner else term.args
 
         for term in postorder([root], parts, self._resolved):
-            args = [self._resolved[part] for part in parts(term)]
+            args = [self._resolved[t] for t in parts(term)]
             if term.op in ("grad", "vjp", "jacobian"):
                 of, wrt, *seed = args or map((self.inner or self).resolve, term.args)
                 result = self._jacobian(of, wrt) if term.op == "jacobian" else self.pull(of, [wrt], *seed)[0]
@@ -57,7 +57,7 @@ class Calculus:
             onward = [(n, arg) for n, arg in enumerate(_inputs(term)) if arg in live]
             g = self.simplifier.settle(g, term, seal=bool(onward))
             full = self.algebra.fit(g, term.shape)
-            if term.name or g in self.simplifier.steps:
+            if term.name or g in self.simplifier.steps or (term.op in ("add", "einsum") and onward[1:]):
                 self.found[term] = full
             for n, arg in onward[::-1]:
                 if term.op == "slice" and term.params["step"] is ONE:
@@ -104,7 +104,7 @@ class Calculus:
         return self.algebra.fit(self.simplifier.simplify(result), squeezed(y.shape + x.shape))
 
 
-_BROADCASTING = ("add", "sub", "mul", "div", "pow", "xlogy", "where", "solve")
+_BROADCASTING = ("add", "sub", "mul", "div", "pow", "xlogy", "where", "clip", "solve")
 
 
 def _inputs(term: Term) -> Sequence[Term]:
@@ -126,11 +126,15 @@ def _joined(blocks: Iterable[tuple[Term, Term]]) -> list[Term]:
         pieces[ends] = pieces[ends] + g if ends in pieces else g
     results = []
     for axis, pieces in by_axis.items():
-        following = {start: stop for start, stop in pieces}
+        following = dict(pieces.keys())
         run, at = [], ZERO
         while at in following:
             run.append((at, at := following.pop(at)))
         if at is shape[axis]:
-            results.append(build("concat", *map(pieces.pop, run), axis=axis))
+            parts = [pieces.pop(ends) for ends in run]
+            if all(g.shape[axis] is ONE and g.rank > 2 for g in parts):
+                results.append(build("stack", *[part(g, axis, ZERO) for g in parts], axis=axis))
+            else:
+                results.append(build("concat", *parts, axis=axis))
         results += [padded(g, axis, start, shape[axis] - stop) for (start, stop), g in pieces.items()]
     return results

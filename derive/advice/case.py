@@ -10,7 +10,7 @@ import numpy as np
 from ..budget import Deadline
 from ..numeric import TooLarge
 from ..numeric.arithmetic import Array
-from ..terms import Claim, Dim, Problem, Term, sides_fit, subterms
+from ..terms import Claim, Dim, Problem, Term, build, sides_fit, subterms
 from .fingerprints import Fingerprints
 from .networks import TooManyTerms
 from .workbench import Workbench, forward_parts, usable_names
@@ -18,7 +18,13 @@ from .workbench import Workbench, forward_parts, usable_names
 if TYPE_CHECKING:
     from ..verdicts import Judge
 
+NAMES = 60  # that an edit may bring in
 HEARINGS = 24  # the most proposals that go before the judge
+
+
+def held_together(left: Term, right: Term) -> Term:
+    """One term with both as its operands, so that one rewriting serves both. It has no meaning of its own."""
+    return build("stack", left, right)
 
 
 class Case:
@@ -27,6 +33,7 @@ class Case:
         self.left, self.right = claim.sides[step - 1 : step + 1]
         self.domain = self.left if claim.sides[0].fault else claim.sides[0]
         self.forward = dict.fromkeys(subterms(self.left, self.domain))  # what no repair may change
+        self.is_shaped = not (self.left.fault or self.right.fault) and sides_fit(self.left, self.right)
         self.hearings = 0
 
     @cached_property
@@ -39,7 +46,7 @@ class Case:
 
         own = [term for term in subterms(self.left, self.right) if term.name][::-1]
         others = [value for value in self.problem.values.values() if is_earlier(value)][::-1]
-        return [name for name in dict.fromkeys(own + others) if not name.fault]
+        return [name for name in dict.fromkeys(own + others) if not name.fault][:NAMES]
 
     @cached_property
     def dims(self) -> list[Dim]:
@@ -55,8 +62,11 @@ class Case:
         return self.workbench(self.prints)
 
     def workbench(self, prints: Fingerprints | None) -> Workbench:
+        """A name that is the whole answer is left out, so that the answer says something."""
+        own = dict.fromkeys(subterms(self.left, self.right))
+        others = [name for name in self.names if name not in own and not self.agree(self.left, name, 1e-5)]
         written = [t for t in subterms(self.right, into_names=False) if t.name and not t.fault]
-        names = usable_names(list(subterms(self.left, self.right))) + written
+        names = [name for name in usable_names([*own, *others[::-1]]) + written if name is not self.left]
         return Workbench([self.left], names, prints, self.deadline)
 
     @cached_property
@@ -85,9 +95,9 @@ class Case:
         for point in range(3):
             self.deadline.check()
             wanted = self.value(a, point)
-            if np.isfinite(size := np.abs(wanted).max(initial=0)):
-                if not np.abs(wanted - self.value(b, point)).max(initial=0) <= tolerance * (size or 1e-3):
-                    return False
+            size, gap = (np.abs(x).max(initial=0) for x in (wanted, wanted - self.value(b, point)))
+            if np.isfinite(size) and not gap <= tolerance * (size or 1e-3):
+                return False
         return True
 
     def holds(self, left: Term, right: Term, domain: Term | None = None) -> bool:

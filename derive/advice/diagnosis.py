@@ -11,20 +11,18 @@ import numpy as np
 
 from ..budget import Deadline, OutOfTime
 from ..notation.proof import proof_text
-from ..terms import DERIVATIVES, Claim, Problem, Term, build, subterms
-from .case import Case
+from ..terms import DERIVATIVES, Claim, Problem, Term, subterms
+from .case import Case, held_together
 from .drafts import Formula, Site, changes_of, words_of
-from .edits import Vocabulary
 from .near_misses import is_transposed, near_misses
 from .networks import TooManyTerms
 from .records import Advice, Change, Spell
-from .repairs import SUSPECTS, Search, candidates
-from .workbench import length
+from .repairs import Search, single_edits
+from .suspects import near_fault
+from .workbench import is_writable, length
 
 if TYPE_CHECKING:
     from ..verdicts import Decision, Judge
-
-LONGEST = 20_000  # operations in the text of a fix
 
 
 def advise(
@@ -40,13 +38,11 @@ def advise(
 
     Out of time, it is as much as has been found.
     """
-    if claim.shape is not None:
-        return Advice(shape=None if claim.sides[0].fault else claim.sides[0].shape)
     case, advice = Case(problem, claim, step, judge, deadline), Advice()
     with suppress(OutOfTime), np.errstate(all="ignore"):
         if case.left.fault:
-            return _mended_left(case, spell)
-        advice = _edited(case, spell) or _rewritten(case, spell) or advice
+            return _mended_left(case, spell) or advice
+        advice = _edited(case, spell) or _rewritten(case) or (step == 1 and _mended_left(case, spell)) or advice
         if is_transposed(case):
             layout = "the gradient (numerator layout)" if case.left.op in ("grad", "vjp") else "the left side"
             layout = "the Jacobian (denominator layout)" if case.left.op == "jacobian" else layout
@@ -59,26 +55,26 @@ def advise(
     return advice
 
 
-def _is_new(case: Case, fix: Term) -> bool:
-    """Short enough to show, and more than the left side again."""
-    return length(fix) < LONGEST and (length(fix) != length(case.left) or proof_text(fix) != proof_text(case.left))
+def _repeats_left(case: Case, fix: Term) -> bool:
+    return length(fix) == length(case.left) and proof_text(fix) == proof_text(case.left)
 
 
 def _edited(case: Case, spell: Spell) -> Advice | None:
+    """Deep in a network the edit may be too far back to inline, and then comes without a `fix`."""
     search = Search(case)
     for draft in islice(search.drafts(), 5):
-        fix = search.formula.edited(draft, inline=True)
-        if _is_new(case, fix) and case.holds(case.left, fix, case.domain):
+        inlined = search.formula.edited(draft, inline=True)
+        fix = inlined if is_writable(inlined) else None
+        if not _repeats_left(case, inlined) and case.holds(case.left, fix or search.formula.edited(draft), case.domain):
             return Advice(fix, changes_of(draft), *words_of(draft, spell), small=True)
     return None
 
 
-def _rewritten(case: Case, spell: Spell) -> Advice | None:
+def _rewritten(case: Case) -> Advice | None:
     for fix in _restatements(case):
-        if _is_new(case, fix) and case.holds(case.left, fix, case.domain):
-            whole = Site(case.right)
+        if is_writable(fix) and not _repeats_left(case, fix) and case.holds(case.left, fix, case.domain):
             help = "write the derivative" if case.left.op in DERIVATIVES else "write what the left side comes to"
-            return Advice(fix, (Change(case.right, fix, None, whole.span),), help=help)
+            return Advice(fix, (Change(case.right, fix, None, Site(case.right).span),), help=help)
     return None
 
 
@@ -91,21 +87,19 @@ def _restatements(case: Case) -> Iterator[Term]:
         with suppress(TooManyTerms):
             plain = case.workbench(None)
             yield plain.inlined(plain.written_out(left))
-    elif left.op == "named":
-        yield bench.inlined(bench.algebra.fit(bench.algebra.tidy(left.args[0]), left.shape))
     else:
         expanded = bench.algebra.write(bench.simplifier.expanded(bench.algebra.read(left), linear=True))
         yield bench.inlined(bench.algebra.fit(expanded, left.shape))
 
 
-def _mended_left(case: Case, spell: Spell) -> Advice:
-    """No right side can mend an ill-shaped left one, so this is an edit with no `fix`."""
-    both = build("stack", case.left, case.right)  # only to hold them together
-    faulty = [term for term in subterms(case.left) if term.op == "named" and term.fault]
-    formula = Formula(both, [term for term in subterms(*faulty[:1]) if term.op == "named"][::-1][:SUSPECTS])
-    for pair in candidates(formula, Vocabulary(case.names[:40], case.dims[:8], True))[:1000]:
-        if pair[0].path or pair[0].definition:
-            left, right = formula.edited([pair]).args
-            if not (left.fault or right.fault) and case.holds(left, right):
-                return Advice(None, changes_of([pair]), *words_of([pair], spell), small=True)
-    return Advice()
+def _mended_left(case: Case, spell: Spell) -> Advice | None:
+    """An edit of the left side, which has no `fix`: for one that is ill-shaped, or that no right side does justice."""
+    faulty, used = case.left.fault, [term for term in subterms(case.left) if term.op == "named"]
+    formula = Formula(held_together(case.left, case.right), near_fault(case.left, used).definitions if faulty else [])
+    for size, single in single_edits(case, formula)[:1000]:
+        if (single[0].path or single[0].definition) and (faulty or size < 1.7):
+            left, right = formula.edited([single]).args
+            likely = faulty or (case.agree(left, right, 1e-5) and proof_text(left) != proof_text(right))
+            if likely and case.holds(left, right):
+                return Advice(None, changes_of([single]), *words_of([single], spell), small=True)
+    return None

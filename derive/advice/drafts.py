@@ -7,6 +7,9 @@ from ..terms import DERIVATIVES, Span, Term, postorder
 from .edits import Edit
 from .records import Change, Spell
 
+SITES = 120  # in one formula or definition
+WORK = 5000  # terms built in one stage of a search, if the formula is shallow
+
 
 class Site(NamedTuple):
     """`term` is reached from the body of `definition`, or else from the formula itself, by the operands in `path`."""
@@ -29,7 +32,8 @@ class Site(NamedTuple):
         return None if self.term.name else self.term.span
 
 
-Draft = Sequence[tuple[Site, Edit]]  # at sites of one formula that do not overlap
+# Edits in the formula itself, or in one definition. They do not overlap, except that the last may replace it all.
+Draft = Sequence[tuple[Site, Edit]]
 
 
 class Formula:
@@ -44,26 +48,27 @@ class Formula:
                 if not moved.keys().isdisjoint(term.args):
                     moved[term] = None
             self._after[definition] = list(moved)[1:]
-        self.depth = max(map(len, self._after.values()), default=0)
 
-    def sites(self, most: int = 120) -> Iterator[Site]:
+    def allowance(self) -> int:
+        """The value of `work` at which a stage of the search that starts now has to stop."""
+        return self.work + WORK + 100 * max(map(len, self._after.values()), default=0)
+
+    def body(self, definition: Term | None) -> Term:
+        return definition.args[0] if definition else self.root
+
+    def sites(self) -> Iterator[Site]:
         """Outermost first, and the formula's own before those of its definitions."""
         for definition in None, *self._after:
-            queue = [Site(definition.args[0] if definition else self.root, definition=definition)]
+            queue = [Site(self.body(definition), definition=definition)]
             for site in queue:
                 yield site
                 term = site.term
                 count = term.params["macro"].arity if term.op == "call" else 0 if term.name else len(term.args)
                 first = 1 if term.op in DERIVATIVES else 0
-                queue += [site.child(n) for n in range(first, count) if len(queue) < most]
+                queue += [site.child(n) for n in range(first, count) if len(queue) < SITES]
 
-    def edited(self, draft: Draft, inline: bool = False) -> Term:
-        """The edits are in one place: the formula itself, or one definition.
-
-        With `inline`, each name whose value has changed gives way to its definition.
-        """
-        definition = draft[0][0].definition
-        body = definition.args[0] if definition else self.root
+    def edited_body(self, draft: Draft) -> Term:
+        body = self.body(draft[0][0].definition)
         for site, edit in draft:
             spine = [body]
             for n in site.path[:-1]:
@@ -72,6 +77,11 @@ class Formula:
             for holder, n in zip(spine[::-1], site.path[::-1]):
                 body = holder.with_args(*holder.args[:n], body, *holder.args[n + 1 :])
             self.work += len(spine) + 1
+        return body
+
+    def edited(self, draft: Draft, inline: bool = False) -> Term:
+        """With `inline`, each name whose value has changed gives way to its definition."""
+        definition, body = draft[0][0].definition, self.edited_body(draft)
         if not definition:
             return body
         new = {definition: body if inline else definition.with_args(body)}
@@ -83,18 +93,31 @@ class Formula:
 
 
 def changes_of(draft: Draft) -> tuple[Change, ...]:
-    return tuple([Change(site.term, edit.new, site.definition, site.span) for site, edit in draft])
+    kept = draft if draft[-1][0].path else draft[-1:]
+    return tuple([Change(site.term, edit.new, site.definition, site.span) for site, edit in kept])
 
 
 def words_of(draft: Draft, spell: Spell) -> tuple[str, str]:
     """The slip, and what to do about it."""
+    (site, first), olds = draft[0], list(dict.fromkeys(spell(site.term) for site, _ in draft))
+    news = [spell(edit.new) for _, edit in draft]
+    slips, helps = (
+        dict.fromkeys(
+            getattr(edit, field).format(*map(spell, edit.quoted), old=spell(site.term), new=new)
+            for (site, edit), new in zip(draft, news)
+        )
+        for field in ("slip", "help")
+    )
+    slip, help = "; ".join(slips), ", and ".join(helps)
+    if len(olds) == 2 and set(olds) == set(news):
+        slip, help = f"{listed(olds)} are exchanged", "change them round"
+    elif len(olds) > 1 and first.slip.startswith("`{old}`") and len({(e.slip, e.help) for _, e in draft}) == 1:
+        if "{" not in (rest := first.slip.removeprefix("`{old}`")):
+            slip = f"each of {listed(olds)}{rest}"
+            help = first.help.replace("`{old}`", "each").replace("`{new}`", listed(news))
+    return f"in the definition of `{spell(site.definition)}`, {slip}" if site.definition else slip, help
 
-    def said(template: str, site: Site, edit: Edit) -> str:
-        return template.format(*map(spell, edit.quoted), old=spell(site.term), new=spell(edit.new))
 
-    def where(site: Site) -> str:
-        return f"in the definition of `{spell(site.definition)}`, " if site.definition else ""
-
-    slips = dict.fromkeys(where(site) + said(edit.slip, site, edit) for site, edit in draft)
-    helps = dict.fromkeys(said(edit.help, site, edit) for site, edit in draft)
-    return "; ".join(slips), ", and ".join(helps)
+def listed(texts: Sequence[str]) -> str:
+    *most, last = [f"`{text}`" for text in texts]
+    return f"{', '.join(most)} and {last}" if most else last

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from ..terms import DERIVATIVES, ONE, OPS, ZERO, Dim, Slice, Term, as_term, build, number, shape_text
 from ..terms.ops.entrywise import SYMBOLS
+from .algebra import Algebra
 from .rules import turned
 
+MINUS = as_term(-1)
 _SIGNS = {**SYMBOLS, "matmul": "@"}
 _CONFUSED = {
     **{"add": ["sub"], "sub": ["add"], "mul": ["matmul", "div", "outer", "add"], "div": ["mul"]},
@@ -46,34 +48,76 @@ def edits(term: Term, parent: Term | None, words: Vocabulary) -> Iterator[Edit]:
     if not term.name and term.op not in DERIVATIVES:
         yield from _operators(term)
         yield from _orders(term)
-        yield from _removals(term)
+        yield from _removals(term, parent)
         yield from _parameters(term, words.dims)
 
 
-def transposed(term: Term) -> Term:
+def prefixed(factor: Term | None, term: Term) -> Term:
+    """`factor * term`, written at the front of a product so that it needs no brackets."""
+    links = []
+    while factor and term.op in ("matmul", "mul", "div"):
+        links.append(term)
+        term = term.args[0]
+    if factor is MINUS:
+        term = -term
+    elif factor:
+        term = -factor * term.args[0] if term.op == "neg" else factor * term
+    return reduce(lambda left, link: link.with_args(left, link.args[1]), links[::-1], term)
+
+
+def _chain(product: Term) -> tuple[Term | None, list[Term]]:
+    """The sign or the scalar in front of a matrix product, and its factors."""
+    chain = list(product.args)
+    while chain[0].op == "matmul" and len(chain) < 5:
+        chain[:1] = chain[0].args
+    first = chain[0]
+    if first.op == "neg" or (first.op == "mul" and not first.fault and not first.args[0].shape):
+        return MINUS if first.op == "neg" else first.args[0], [first.args[-1], *chain[1:]]
+    return None, chain
+
+
+def _product(factor: Term | None, chain: Sequence[Term]) -> Term:
+    return prefixed(factor, reduce(Term.__matmul__, chain))
+
+
+def _transposed(term: Term) -> Term:
     """The transpose, as it would be written from the start."""
     if term.op in ("T", "mT"):
         return term.args[0]
-    if term.op == "outer" or (term.op == "matmul" and any(arg.op in ("T", "mT") for arg in term.args)):
-        return term.with_args(*[transposed(a) if a.rank > 1 and term.op == "matmul" else a for a in term.args[::-1]])
+    if term.op == "outer":
+        return term.with_args(*term.args[::-1])
+    if term.op == "matmul":
+        factor, chain = _chain(term)
+        if any(link.op in ("T", "mT") for link in chain) and all(link.rank > 1 for link in chain):
+            return _product(factor, [_transposed(link) for link in chain[::-1]])
     return turned(term)
 
 
 def _wrappings(term: Term, parent: Term | None) -> Iterator[Edit]:
     within = parent.op if parent else None
-    if term.rank > 1 and term.op not in ("T", "mT") and within not in ("T", "mT"):
-        yield Edit(transposed(term), 1.1 - 0.1 * bool(term.name), "`{old}` is missing a transpose", "transpose `{old}`")
+    if term.rank > 1 and term.op not in ("T", "mT", "neg") and within not in ("T", "mT", "inv"):
+        size = 1.0 if term.name or term.op == "inv" else 1.7 if term.op == "mul" else 1.65
+        yield Edit(_transposed(term), size, "`{old}` is missing a transpose", "transpose `{old}`")
     if within not in ("add", "sub", "mul", "div", "neg", "matmul", "T") and term.op != "neg":
-        yield Edit(-term, 1.3, "the sign of `{old}` is wrong")
-    if term.op == "number" or within in ("index", "T"):
+        yield Edit(
+            prefixed(MINUS, term),
+            1.38,
+            "the sign is wrong" if not parent else "`{old}` has the wrong sign",
+            "negate it",
+        )
+    if not (term.name or term.args or term.op == "size") or within in ("index", "T"):
         return
     if term.shape:
         for along in _alongs(term.rank):
-            for op in "sum", "mean":
+            for op in ("sum", "mean") if along["axis"] is not None or term.rank == 1 else ("sum",):
                 slip = f"`{{old}}` has to be {'summed' if op == 'sum' else 'averaged'}" + _over(along["axis"], term)
                 yield Edit(build(op, term, **along), 2.2 + 0.1 * (op == "mean"), slip)
         for axis in range(term.rank):
-            yield Edit(build("flip", term, axis=axis), 2.6, f"`{{old}}` has to be reversed along axis {axis}")
+            yield Edit(
+                build("flip", term, axis=axis),
+                2.5 if term.op == "variable" else 2.6,
+                f"`{{old}}` has to be reversed along axis {axis}",
+            )
     if term.rank in (1, 2):
         key = (Slice(), None) if term.rank == 1 else (..., None)
         yield Edit(build("index", term, key=key), 1.6, "`{old}` broadcasts along the wrong axis")
@@ -83,7 +127,7 @@ def _wrappings(term: Term, parent: Term | None) -> Iterator[Edit]:
         yield Edit(build("trace", term), 2.4, "`{old}` is missing its `trace`")
         yield Edit(term + term.T, 2.8, "`{old}` is not symmetric, so its transpose counts too")
     if within != "pow":
-        yield Edit(term**2, 2.0, "`{old}` has to be squared")
+        yield Edit(term**2, 1.95, "`{old}` has to be squared")
         yield Edit(build("sqrt", term), 2.5, "`{old}` is missing its square root")
     yield Edit(1 - term, 2.5, "`{old}` stands where its complement belongs")
     if parent and within in ("add", "sub") and not term.shape and parent.rank == 2:
@@ -95,13 +139,16 @@ def _other_values(term: Term, parent: Term | None, words: Vocabulary) -> Iterato
     slip, help = "`{old}` stands where `{new}` belongs", "write `{new}` for `{old}`"
     if term.op == "size" or (term.op == "number" and term.params["value"] > 2):
         yield from (Edit(as_term(size), 1.5, slip, help) for size in words.dims)
+    if parent and parent.op == "pow" and parent.args[1] is term:
+        algebra = Algebra()
+        for other in term + 1, term - 1, -term:
+            yield Edit(algebra.tidy(other), 1.6, "the exponent is `{new}`, not `{old}`", help)
     if term.op == "number":
         value = term.params["value"]
         for other in dict.fromkeys([value + 1, value - 1, value * 2, value / 2, value + 2, value - 2]):
-            exponent = parent and parent.op == "pow" and parent.args[1] is term
             if other > 0 and (other != 1 or not parent or parent.op not in ("mul", "div", "pow")):
                 text = str(float(other)) if 10**6 % other.denominator == 0 < other.denominator - 1 else None
-                yield Edit(number(other, text), 1.7, "the exponent is `{new}`, not `{old}`" if exponent else slip, help)
+                yield Edit(number(other, text), 1.7, slip, help)
     elif parent:
         leaf = bool(term.name or not term.args)
         for name in words.names:
@@ -115,7 +162,7 @@ def _other_values(term: Term, parent: Term | None, words: Vocabulary) -> Iterato
 
 
 def _operators(term: Term) -> Iterator[Edit]:
-    for op in _CONFUSED.get(term.op, ()):
+    for op in _CONFUSED.get(term.op, ()) if term.op != "mul" or all(a.op != "eye" for a in term.args) else ():
         args = [a.args[0] if a.op == "T" and op == "outer" else a for a in term.args]
         old, new = (_SIGNS.get(name, name) for name in (term.op, op))
         slip, help = f"`{old}` stands where `{new}` belongs", f"write `{new}` for `{old}`"
@@ -136,7 +183,12 @@ def _operators(term: Term) -> Iterator[Edit]:
         if right.op in _SIGNS:
             yield Edit(right.with_args(term.with_args(left, right.args[0]), right.args[1]), 2.1, slip)
     if term.op in ("add", "sub") and term.args[0].op != "neg":
-        yield Edit(term.with_args(-term.args[0], term.args[1]), 1.35, "`{0}` has the wrong sign", quoted=term.args[:1])
+        yield Edit(
+            term.with_args(prefixed(MINUS, term.args[0]), term.args[1]),
+            1.39,
+            "`{0}` has the wrong sign",
+            quoted=term.args[:1],
+        )
 
 
 def _orders(term: Term) -> Iterator[Edit]:
@@ -144,17 +196,12 @@ def _orders(term: Term) -> Iterator[Edit]:
         what = {"sub": "the difference", "div": "the fraction"}.get(term.op, f"`{term.op}`")
         yield Edit(term.with_args(*term.args[::-1]), 1.05, f"{what} is the wrong way round")
     elif term.op == "matmul":
-        chain = list(term.args)
-        while chain[0].op == "matmul" and len(chain) < 5:
-            chain[:1] = chain[0].args
-        slip = "the factors are in the wrong order"
-        yield Edit(term.with_args(*term.args[::-1]), 1.3, slip)
-        for order in _exchanges(chain) if chain[2:] else ():
-            yield Edit(reduce(Term.__matmul__, order), 1.6, slip)
-        left, right = term.args
-        if not (left.fault or right.fault) and min(left.rank, right.rank) > 1:
-            for pair in (transposed(right), left), (right, transposed(left)):
-                yield Edit(term.with_args(*pair), 2.1, f"{slip}, and a transpose is wrong")
+        (factor, chain), slip = _chain(term), "the factors are in the wrong order"
+        for order in [*_exchanges(chain), chain[1:] + chain[:1], chain[-1:] + chain[:-1]]:
+            yield Edit(_product(factor, order), 1.3 if len(chain) == 2 else 1.6, slip)
+        if len(chain) == 2 and all(link.rank > 1 and not link.fault for link in chain):
+            for order in [_transposed(chain[1]), chain[0]], [chain[1], _transposed(chain[0])]:
+                yield Edit(_product(factor, order), 2.1, f"{slip}, and a transpose is wrong")
     elif term.op in ("concat", "stack", "where"):
         for order in _exchanges(list(term.args)) if len(term.args) < 7 else ():
             yield Edit(term.with_args(*order), 1.6, f"the parts of `{term.op}` are in the wrong order")
@@ -166,14 +213,16 @@ def _exchanges(items: list[Term]) -> Iterator[list[Term]]:
     yield items[::-1]
 
 
-def _removals(term: Term) -> Iterator[Edit]:
+def _removals(term: Term, parent: Term | None) -> Iterator[Edit]:
     if term.op in ("T", "mT"):
         yield Edit(term.args[0], 1.0, "`{new}` should not be transposed", "drop the transpose")
     elif term.op == "neg":
-        yield Edit(term.args[0], 1.0, "the sign of `{old}` is wrong", "drop the minus sign")
+        yield Edit(term.args[0], 1.0, "the minus sign of `{old}` does not belong", "drop it")
     elif term.op in ("add", "sub", "mul", "div", "matmul"):
         what = "term" if term.op in ("add", "sub") else "divisor" if term.op == "div" else "factor"
         for kept, dropped in (term.args, term.args[::-1])[: 1 + (term.op not in ("sub", "div"))]:
+            if kept.params.get("value") == 1 and parent and parent.op == "mul":
+                continue
             size = 1.5 if dropped.name or not dropped.args else 2.3
             yield Edit(kept, size, f"the {what} `{{0}}` does not belong", "drop `{0}`", (dropped,))
     elif term.args and (len(term.args) == 1 or term.op in ("pow", "call")):

@@ -163,6 +163,8 @@ def _guesses(term: Term) -> Iterator[Term]:
             x = x.args[0]
         yield from (build(op, y) for y in (x, -x) for op in ("sigmoid", "tanh"))
         yield from (build("softmax", x, axis=axis) for axis in range(x.rank))
+    elif term.op in ("maximum", "minimum"):
+        yield from (build(op, *term.args) for op in ("le", "ge"))
     elif term.op in _INVERTING:
         for matrix in postorder([x], lambda t: () if t.name else t.args):
             if matrix.name or matrix is x:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 
-from ..terms import DERIVATIVES, Dim, Slice, Term, build, named, postorder, sides_fit, substitute, subterms
-from .case import Case
+from ..terms import DERIVATIVES, Dim, Slice, Term, build, named, postorder, substitute, subterms
+from .case import Case, held_together
+from .drafts import listed
 from .records import Spell
 from .rules import turned
 
@@ -22,21 +23,20 @@ def is_transposed(case: Case) -> bool:
 
 
 def near_misses(case: Case, spell: Spell) -> Iterator[str]:
-    both = build("stack", case.left, case.right)  # only to hold them together
-    tries = max(2, TRIES // len(list(subterms(both))))
+    tries = max(2, TRIES // len(list(subterms(case.left, case.right))))
     yield from _equal_sizes(case, spell, min(tries, 15))
     if not case.right.fault and case.left.op in DERIVATIVES:
         yield from _other_gradient(case, spell)
-    if not case.right.fault and sides_fit(case.left, case.right):
+    if case.is_shaped:
         yield from _narrower_types(case, spell, min(tries, 16))
         if case.left.op in ("grad", "vjp", "jacobian") and case.value(case.right).any():
             yield from _held_constant(case, spell, min(tries, 20))
 
 
 def _holds_after(case: Case, replacements: Mapping[Term, Term]) -> bool:
-    target, right = substitute(build("stack", case.target, case.right), replacements).args
+    target, right = substitute(held_together(case.target, case.right), replacements).args
     return case.agree(target, right) and case.holds(
-        *substitute(build("stack", case.left, case.right), replacements).args
+        *substitute(held_together(case.left, case.right), replacements).args
     )
 
 
@@ -46,12 +46,12 @@ def _narrower_types(case: Case, spell: Spell, tries: int) -> Iterator[str]:
         ({x: x.with_args(kind=kind)}, words)
         for kind, (wider, words) in _NARROWER.items()
         for x in variables
-        if x.params["kind"] in wider and not x.with_args(kind=kind).fault
+        if x.params["kind"] in wider and not x.with_args(kind=kind).fault and (x.shape or kind != "Binary")
     ]
     squares = {x: new for option, words in options for x, new in option.items() if new.params["kind"] == "Symmetric"}
     for replacements, words in [*options[:tries], *[(squares, "are symmetric")] * (1 < len(squares) < 6)]:
         if _holds_after(case, replacements):
-            yield f"true if {_listed(list(replacements), spell)} {words}"
+            yield f"true if {listed([*map(spell, replacements)])} {words}"
             return
 
 
@@ -103,11 +103,6 @@ def _held_constant(case: Case, spell: Spell, tries: int) -> Iterator[str]:
         frozen = {x: named(x.name or "", build("stop_gradient", x)) for x in held}
         left = case.left.with_args(substitute(of, frozen), *case.left.args[1:])
         if case.agree(left, case.right, 1e-5) and case.holds(left, case.right):
-            through = _listed(list(held), spell)
+            through = listed([*map(spell, held)])
             yield f"true if {through} did not depend on `{spell(wrt)}`: the path through {through} is left out"
             return
-
-
-def _listed(terms: list[Term], spell: Spell) -> str:
-    *most, last = [f"`{spell(term)}`" for term in terms]
-    return f"{', '.join(most)} and {last}" if most else last

@@ -101,6 +101,11 @@ def flattened(factor: Factor, opens: Callable[[Term, int], bool], depth: int = 0
     return networks
 
 
+def within(reach: int) -> Callable[[Term, int], bool]:
+    """Opens that many contractions deep, but no name and no sum of terms: the result is one network."""
+    return lambda term, depth: depth < reach and not term.name and term.op not in ("add", "sub", "solve")
+
+
 def writings(factors: Sequence[Factor], output: Labels) -> list[Term]:
     """Terms that broadcast to the network: in matrix notation if that can say it, and as one einsum."""
     summed = [label for label in dict.fromkeys(x for f in factors for x in f.real) if label not in output]
@@ -259,8 +264,9 @@ def _einsum_form(network: list[Factor], output: Labels) -> Term | None:
     labelled = [[label or Label(next(_ages), ONE) for label in f.labels] for f in arrays]
     if len(labels := dict.fromkeys(label for own in labelled for label in own)) > len(_LETTERS):
         return None
+    spare = sorted(_LETTERS, key=[str(label.size) for label in labels].count)
     for label in labels:  # a label is called after its dim where it can be
-        letters[label] = next(c for c in str(label.size)[0] + _LETTERS if c in _LETTERS and c not in letters.values())
+        letters[label] = next(c for c in (str(label.size), *spare) if c in spare and c not in letters.values())
     result = tuple([label for label in output if label and label in letters])
     spec = ",".join("".join(map(letters.__getitem__, own)) for own in labelled)
     term = build("einsum", *[f.term for f in arrays], spec=f"{spec}->{''.join(letters[x] for x in result)}")

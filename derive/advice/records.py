@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..terms import Shape, Span, Term
+from ..terms import Span, Term
 
 Spell = Callable[[Term], str]
 
@@ -26,12 +26,11 @@ class Advice(NamedTuple):
     help: str | None = None  # what to do: "transpose `a`"
     near_misses: tuple[str, ...] = ()  # "true if `A` is symmetric"
     notes: tuple[str, ...] = ()
-    shape: Shape | None = None  # the right side that a false shape claim should have
     small: bool = False  # the changes edit the user's formula, rather than replace it
 
 
 class Gradient(NamedTuple):
-    """`grad(of, wrt) == term`. The term may use `steps`: new defined names, each listed after those that it uses."""
+    """`grad(of, wrt) == term`. The gradients found together share `steps`: new names, each after those it uses."""
 
     of: Term
     wrt: Term

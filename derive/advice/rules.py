@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ..terms import ONE, OPS, ZERO, Dim, Slice, Term, build
 from ..terms.shapes import axes_of, axis_of, replaced
-from .networks import Factor, Labels, aligned, flattened, fresh, operands_of, placed
+from .networks import Factor, Labels, aligned, flattened, fresh, operands_of, placed, within
 
 Network = tuple[list[Factor], Labels]
 Rule = Callable[[Term, Term, int], Term | Network]
@@ -64,6 +64,15 @@ def _logsumexp(g: Term, y: Term, _: int) -> Term:
 def _power(g: Term, y: Term, n: int) -> Term:
     base, exponent = y.args
     return g * y * build("log", base) if n else g * exponent * y / base
+
+
+def _clip(g: Term, y: Term, n: int) -> Term:
+    x, low, high = y.args
+    if n:
+        return g * (
+            build("le", x, low) * build("lt", low, high) if n == 1 else build("ge", build("maximum", x, low), high)
+        )
+    return g * build("gt", x, low) * build("lt", x, high)
 
 
 def _logdet(g: Term, y: Term, _: int) -> Term:
@@ -141,7 +150,7 @@ def _windows(g: Term, y: Term, _: int) -> Term | Network:
         order = (*labels[: axis + 1], offset, *labels[axis + 1 : -1])
         tiles = build("ones", shape=replaced(y.shape[:-1], axis, y.shape[axis], width))
         return build("reshape", aligned(Factor(g, labels), order) * tiles, shape=x.shape)
-    (factors,) = flattened(Factor(g, labels), lambda t, depth: not (depth or t.name or t.op in ("add", "sub")))
+    (factors,) = flattened(Factor(g, labels), within(1))
     factors = [f for f in factors if f.term.op != "ones" or not {place, offset} >= set(f.real) - set(labels)]
     moving = [f for f in factors if place in f.labels]
     if stride is not ONE or not (place and offset) or any(offset in f.labels for f in moving):
@@ -194,6 +203,7 @@ RULES: dict[str, Rule] = {
     "pow": _power,
     "xlogy": lambda g, y, n: g * y.args[0] / y.args[1] if n else g * build("log", y.args[1]),
     "where": lambda g, y, n: g * (0, mask(y.args[0]), 1 - mask(y.args[0]))[n],
+    "clip": _clip,
     "sum": lambda g, y, _: _kept(g, y),
     "max": lambda g, y, _: _kept(g, y) * build("ge", y.args[0], _kept(y, y)),
     "min": lambda g, y, _: _kept(g, y) * build("le", y.args[0], _kept(y, y)),

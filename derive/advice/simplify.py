@@ -7,13 +7,14 @@ out, and the cheapest result is kept. No move knows any layer.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import islice
 
 from ..budget import Deadline
 from ..terms import Term, named, postorder, subterms
-from .algebra import LINEAR, PRODUCTS, UNIT, Algebra, Monomial, Poly, atoms_of, linear_operands, scaled, single, total
+from .algebra import LINEAR, PRODUCTS, UNIT, Algebra, Monomial, Poly, atoms_of, linear_operands, single, total
 from .knowledge import Knowledge
-from .networks import Factor, Labels, flattened, fresh, writings
+from .networks import Factor, Labels, flattened, fresh, within, writings
 
 STEP, LONG = 9.0, 30.0  # a gradient is sealed past these costs: after a matrix product, and anywhere
 WIDEST = 16  # terms in a sum, past which it is not multiplied out
@@ -39,9 +40,10 @@ class Simplifier:
         return g
 
     def contraction(self, factors: Sequence[Factor], output: Labels) -> Term:
-        """In matrix notation if that can say it; in a file that uses einsum, only if that is also shorter."""
-        forms = writings(factors, output)
-        return min(map(self.algebra.tidy, forms if self.knowledge.uses_einsum else forms[:1]), key=self.algebra.cost)
+        """In matrix notation if that can say it; with many axes or in a file that uses einsum, if that is shorter."""
+        forms, labels = writings(factors, output), {label for factor in factors for label in factor.real}
+        free = self.knowledge.uses_einsum or (len(labels) > 3 and max(len(output), *[f.term.rank for f in factors]) > 3)
+        return min(map(self.algebra.tidy, forms if free else forms[:1]), key=self.algebra.cost)
 
     def simplify(self, root: Term) -> Term:
         """The same value, which broadcasts to the same shape."""
@@ -161,18 +163,23 @@ class Simplifier:
                     yield algebra.read(algebra.node(OPPOSITES[mask.op], *mask.args) * branches[1])
 
     def _contractions(self, poly: Poly) -> Iterator[Poly]:
-        def opens(term: Term, depth: int) -> bool:
-            return depth < reach and not term.name and term.op not in ("add", "sub", "solve")
-
         for monomial, coefficient in poly.items():
             if any(_is_clumsy(atom) for atom, _ in monomial):
-                term = self.algebra.write({monomial: 1})
+                arrays = tuple([factor for factor in monomial if factor[0].shape]) or monomial
+                scalars = self.algebra.monomial(coefficient, [factor for factor in monomial if factor not in arrays])
+                term = self.algebra.write({arrays: 1})
                 for reach in 1, 2, 4:
-                    (network,) = flattened(Factor(term, output := fresh(term.shape)), opens)
+                    (network,) = flattened(Factor(term, output := fresh(term.shape)), within(reach))
                     if len(network) <= 10:
                         again = self.contraction(network, output)
                         if self.knowledge.uses_einsum or _has_einsum(term) or not _has_einsum(again):
-                            yield total([poly, {monomial: -coefficient}, scaled(self.algebra.read(again), coefficient)])
+                            yield total(
+                                [
+                                    poly,
+                                    {monomial: -coefficient},
+                                    self.algebra.product(scalars, self.algebra.read(again)),
+                                ]
+                            )
 
     # Factoring
 
@@ -185,7 +192,7 @@ class Simplifier:
                 rest = [f for f in monomial if f[0] is not atom]
                 scalar = algebra.monomial(coefficient, [f for f in rest if not f[0].shape])
                 outside = tuple([f for f in rest if f[0].shape])
-                for form, n in [(form, n) for form in self._associations(atom) for n in linear_operands(form)]:
+                for form, n in [(f, k) for f in self._associations(atom) for k in linear_operands(f)]:
                     key = (
                         outside,
                         form.op,
@@ -209,6 +216,8 @@ class Simplifier:
         chain, forms = [atom], [atom]
         while len(chain) < 6 and (links := [n for n, t in enumerate(chain) if _is_link(t, n == len(chain) - 1)]):
             chain[links[0] : links[0] + 1] = chain[links[0]].args
+        if len(chain) > 1 and all(link.op == "T" for link in chain):
+            forms.append(self.algebra.tidy(reduce(Term.__matmul__, [link.args[0] for link in chain[::-1]]).T))
         for cut in (1, len(chain) - 1) if len(chain) > 2 else ():
             sides = [chain[:cut], chain[cut:]]
             while long := next((side for side in sides if side[1:]), None):

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
 
 from ..budget import Deadline
-from ..terms import DERIVATIVES, Term, named, postorder, subterms
+from ..terms import DERIVATIVES, Term, build, named, postorder, subterms
 from .algebra import Algebra
 from .backward import Calculus
 from .fingerprints import Fingerprints
 from .knowledge import Knowledge
 from .simplify import Simplifier
+
+LONGEST, DEEPEST = 20_000, 90  # the parts of one expression, and its nesting, that a proof file can take
 
 
 class Workbench:
@@ -42,24 +44,33 @@ class Workbench:
             term = algebra.fit(algebra.tidy(term), term.shape)
         return polished(term)
 
-    def in_steps(self, of: Term, targets: Sequence[Term], taken: Iterable[str]) -> list[Term]:
-        """A new name for the gradient in each target, defined through new names for the gradients before it."""
-        of, taken = self.inner.resolve(of), set(taken)
-        wanted = [self.inner.resolve(target) for target in targets]
-        results = dict(zip(wanted, self.calculus.pull(of, wanted)))
-        simplifier = Simplifier(self.algebra, self.knowledge, self.deadline)
+    def pulled(self, of: Term, targets: Sequence[Term]) -> list[Term]:
+        return self.calculus.pull(self.inner.resolve(of), [self.inner.resolve(target) for target in targets])
+
+    def in_steps(self, of: Term, targets: Sequence[Term], taken: set[str]) -> tuple[list[Term], tuple[Term, ...]]:
+        """A new name for the gradient in each target; and all the new names that they need, in the order found."""
+        results = dict(zip(map(self.inner.resolve, targets), self.pulled(of, targets)))
+        bench = Workbench([of], self.names, self.knowledge.prints, self.deadline)  # it has seen no sealed step
         renamed: dict[Term, Term] = {}
+        steps, last = [], of
         for owner, g in (self.calculus.found | results).items():
-            is_sealed = self.simplifier.steps.get(g) is owner
+            is_sealed, last = self.simplifier.steps.get(g) is owner, owner if owner.name else last
+            simplifier = Simplifier(bench.algebra, bench.knowledge, self.deadline)
             body = simplifier.simplify(swapped(g.args[0] if is_sealed else g, renamed))
-            if owner in results or is_sealed or (owner in self.names and self.algebra.cost(body) > 2):
-                body = polished(self.algebra.fit(self.opened(body, of), owner.shape))
-                step = named(unused(f"d{owner.name or 't'}", taken), body)
-                self.names[step] = None
-                self.knowledge.learn(step)
+            if owner in results or is_sealed or (owner.args and bench.algebra.cost(body) > 2):
+                body = polished(bench.algebra.fit(bench.opened(body, of), owner.shape))
+                steps.append(
+                    step := named(
+                        _unused(f"d{owner.name}" if owner.name else f"delta_{last.name or 'out'}", taken), body
+                    )
+                )
                 renamed |= {g: step} if is_sealed else {}
                 results |= {owner: step} if owner in results else {}
-        return [results[target] for target in wanted]
+                if owner.args:
+                    bench.names[step] = None
+                    bench.knowledge.learn(step)
+        needed = set(subterms(*results.values()))
+        return list(results.values()), tuple([step for step in steps if step in needed])
 
     def opened(self, g: Term, of: Term) -> Term:
         """A gradient that is just a name of the file's backward pass says more as that name's definition."""
@@ -67,10 +78,10 @@ class Workbench:
         return self.algebra.tidy(g.args[0]) if is_backward else g
 
 
-def unused(name: str, taken: set[str]) -> str:
-    """`name`, or the like of it, which is then taken."""
-    name = next(n for n in chain([name], (f"{name}_{k}" for k in count(2))) if n not in taken)
-    taken.add(name)
+def _unused(name: str, taken: set[str]) -> str:
+    """`name` or the like of it, which is then taken."""
+    options = chain([name, f"{name}_"], (f"{name}_{k}" for k in count(2)))
+    taken.add(name := next(option for option in options if option not in taken))
     return name
 
 
@@ -78,7 +89,7 @@ def with_derivatives(roots: Iterable[Term]) -> set[Term]:
     """The terms under the roots that have a derivative in them."""
 
     def parts(term: Term) -> tuple[Term, ...]:
-        return (*term.args, term.expansion) if term.op == "call" and term.expansion else term.args
+        return (*term.args, term.expansion) if term.op == "call" and not term.fault and term.expansion else term.args
 
     found: set[Term] = set()
     for term in postorder(roots, parts):
@@ -108,6 +119,14 @@ def length(root: Term) -> int:
     return lengths[root]
 
 
+def is_writable(root: Term, longest: int = LONGEST) -> bool:
+    depths: dict[Term, int] = {}
+    for term in subterms(root, into_names=False):
+        chained = term.op in ("add", "sub") and term.args[0].op in ("add", "sub")  # a long sum is flat
+        depths[term] = max([depths[a] + (n > 0 or not chained) for n, a in enumerate(term.args) if not term.name] + [0])
+    return depths[root] <= DEEPEST and length(root) <= longest
+
+
 def swapped(root: Term, replacements: Mapping[Term, Term]) -> Term:
     """Like `substitute`, but it does not look inside names."""
     done: dict[Term, Term] = {}
@@ -124,6 +143,10 @@ def polished(root: Term) -> Term:
     for term in terms:
         args = [] if term.name else [done[arg] for arg in term.args]
         done[term] = term if term.name else term.with_args(*args)
+        if term.op == "matmul" and args[0].op == "mul":  # (X.T * v) @ X is X.T @ diag(v) @ X
+            for matrix, vector in args[0].args, args[0].args[::-1]:
+                if matrix.op == "T" and matrix.args[0] is args[1] and vector.rank == 1:
+                    done[term] = matrix @ build("diag", vector) @ args[1]
         if term.op in ("mul", "neg") and not any(arg.shape for arg in args[:-1]):
             links, link = [], args[-1]
             while link.op == "matmul" and uses[link] < 2:

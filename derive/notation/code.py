@@ -4,10 +4,10 @@ Operators are spelt as in proof files. An operation that a library lacks is firs
 call is a template. Masks and `arange` are numbers in a term but not in code, so they are cast where it matters.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..terms import ONE, ZERO, Slice, Term, build, dim, postorder
+from ..terms import ONE, ZERO, Slice, Term, build, dim, postorder, subterms
 from ..terms.ops.entrywise import SYMBOLS
 from ..terms.ops.indexing import integer_range
 from ..terms.ops.linear import permutation
@@ -72,11 +72,11 @@ TEMPLATES = {
 
 
 def numpy_text(term: Term) -> str:
-    return Printer("np", term).text(lowered(term, "np"))
+    return Printer("np", [], {}).value(lowered(term, "np"))
 
 
 def torch_text(term: Term) -> str:
-    return Printer("torch", term).text(lowered(term, "torch"))
+    return Printer("torch", subterms(term, into_names=False), {}).value(lowered(term, "torch"))
 
 
 def lowered(root: Term, library: str) -> Term:
@@ -132,30 +132,33 @@ def _axes(term: Term) -> tuple[int, ...]:
 class Printer:
     """Prints lowered terms. `names` holds the code's own name for a term, which is then a leaf."""
 
-    def __init__(self, library: str, root: Term, names: Mapping[Any, str] | None = None) -> None:
-        self.library, self.names = library, {} if names is None else names
+    def __init__(self, library: str, inputs: Iterable[Term], names: Mapping[Any, str]) -> None:
+        self.library, self.names = library, names
         # A new tensor takes the dtype and the device of the first array of floats.
-        leaves = postorder([root], lambda term: () if term.name and names is None else term.args)
-        floats = [t for t in leaves if t.name and not integer_range(t) and (names is None or not t.args)]
-        self.like = next((self.names.get(t, t.name) for t in sorted(floats, key=lambda t: not t.shape)), None)
+        floats = sorted([x for x in inputs if x.name and not integer_range(x)], key=lambda x: not x.shape)
+        self.like = names.get(floats[0], floats[0].name) if floats else None
         self.cast = f".to({self.like})" if self.like else ".double()"
         self._plain: dict[Term, bool] = {}
 
-    def text(self, root: Term) -> str:
-        """The definition of `root`, even if it has a name in `names`."""
+    def value(self, term: Term) -> str:
+        return self._number(term, (self.names[term], ATOM) if term in self.names else self._written(term))[0]
 
-        def operands(term: Term) -> tuple[Term, ...]:
-            return () if term.name or (term in self.names and term is not root) else term.args
+    def definition(self, term: Term) -> str:
+        return self._written(term)[0]
+
+    def _written(self, root: Term) -> Text:
+        def is_leaf(term: Term) -> bool:
+            return bool(term.name) or (term in self.names and term is not root)
 
         texts: dict[Term, Text] = {}
-        for term in postorder([root], operands):
-            if term.name or (term in self.names and term is not root):
+        for term in postorder([root], lambda term: () if is_leaf(term) else term.args):
+            if is_leaf(term):
                 texts[term] = self.names.get(term) or term.name or "", ATOM
             else:
                 texts[term] = self._text(term, [self._operand(term, n, texts[a]) for n, a in enumerate(term.args)])
-        return self.number(root, texts[root])[0]
+        return texts[root]
 
-    def number(self, term: Term, text: Text) -> Text:
+    def _number(self, term: Term, text: Text) -> Text:
         """A mask as numbers."""
         if term.op not in _MASKS:
             return text
@@ -175,7 +178,7 @@ class Printer:
             return text if arg.op in _MASKS or self.library == "np" else (f"{bracketed(text, SUM)} != 0", 0)
         other = term.args[n - 1]
         if not (op == "mul" and other.op not in _MASKS and other.shape):  # a mask times an array is its dtype
-            text = self.number(arg, text)
+            text = self._number(arg, text)
         if self.library == "np":
             return text
         if op not in _AS_IN_PROOFS and self._is_plain(arg) and not (op in _SCALAR and self._is_plain(term)):

@@ -1,0 +1,51 @@
+"""Which of the definitions that a wrong step uses may hold the slip.
+
+A definition is vouched for if it equals a true gradient, or if a step of another claim uses it and is true.
+Whatever it is built on is vouched for too. In a long backward pass the first one that is not is where it went wrong.
+"""
+
+from typing import NamedTuple
+
+from ..terms import Term, subterms
+from .case import Case
+
+MOST = 8  # definitions that are searched
+HEARSAY = 4000  # terms of other claims that are looked at
+
+
+class Suspects(NamedTuple):
+    definitions: list[Term]
+    corroborated: bool = False  # more than this one step speaks against them
+
+
+def near_fault(term: Term, editable: list[Term]) -> Suspects:
+    """The first definition that is ill-shaped, and those that it uses."""
+    near = set(subterms(next((name for name in editable if name.fault), term)))
+    return Suspects([name for name in editable[::-1] if name in near][:MOST])
+
+
+def suspects(case: Case) -> Suspects:
+    used = [t for t in subterms(case.right) if t.op == "named" and t not in case.forward]
+    found = case.bench.calculus.found if used and case.derived else {}
+    gradients = {f"{case.prints.at(g, 0):.5e}" for g in found.values()}
+    sound = [name for name in used if not name.fault and f"{case.prints.at(name, 0):.5e}" in gradients]
+    true, false = _other_steps(case, set(used)) if used else ([], [])
+    vouched = set(subterms(*sound, *true))
+    doubted = [name for name in used if name not in vouched]
+    if case.right.fault:
+        return near_fault(case.right, doubted)
+    return Suspects(doubted[: MOST if len(doubted) <= MOST else MOST // 2], bool(sound or false))
+
+
+def _other_steps(case: Case, used: set[Term]) -> tuple[list[Term], list[Term]]:
+    """The right sides of other claims that use the same definitions: those that look true, and the rest."""
+    true: list[Term] = []
+    false: list[Term] = []
+    seen = 0
+    for claim in case.problem.claims:
+        left, right = claim.sides[0], claim.sides[-1]
+        if claim is not case.claim and left is not right and not (left.fault or right.fault) and seen < HEARSAY:
+            seen += len(terms := set(subterms(left, right)))
+            if not used.isdisjoint(terms) and case.prints.of(left):
+                (true if case.agree(left, right, 1e-5) else false).append(right)
+    return true, false

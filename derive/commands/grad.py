@@ -1,0 +1,42 @@
+"""`derive grad TARGET --of J --wrt W`"""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ..advice import LONGEST
+from ..gradients import FORMATS, find
+from ..terms import Diagnostic, InputError, subterms
+from .shared import add_settings, complain, load_target, write_output
+
+READABLE = 28  # operations and names in one formula on a terminal
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("target", metavar="TARGET", help="a file or a built-in proof")
+    parser.add_argument("--of", metavar="NAME", help="what to differentiate (default: the loss)")
+    parser.add_argument(
+        "--wrt", metavar="NAME", action="append", default=[], help="may be repeated (default: every input)"
+    )
+    parser.add_argument("--upstream", metavar="NAME", help="the gradient that arrives at an --of with many entries")
+    parser.add_argument("--format", choices=FORMATS, default="proof")
+    parser.add_argument("-o", "--output", metavar="FILE", help="(default: standard output)")
+    add_settings(parser)
+
+
+def run(arguments: Namespace) -> int:
+    problem = load_target(arguments.target)
+    wrt = [name for names in arguments.wrt for name in names.replace(",", " ").split()]
+    on_terminal = sys.stdout.isatty() and not arguments.output
+    longest = LONGEST if arguments.format == "proof" and not on_terminal else READABLE
+    try:
+        result = find(problem, arguments.of, wrt, arguments.upstream, arguments.seed, arguments.timeout, longest)
+    except InputError as error:
+        if error.diagnostic[:3] not in [shown[:3] for shown in problem.errors]:
+            complain(error.diagnostic, problem)
+        return 3 if error.diagnostic.code == "unproved" else 2
+    used = set(subterms(*[gradient.of for gradient in result.found[:1]]))
+    for x in [gradient.wrt for gradient in result.found if gradient.wrt not in used]:
+        message = f"`{result.derivatives[0].args[0].name}` does not depend on `{x.name}`, so the gradient is zero"
+        complain(Diagnostic("zero-gradient", message, x.span), problem, "warning")
+    write_output(arguments.output, result.text(arguments.format).rstrip() + "\n", [problem.path])
+    return 2 if problem.errors else 0

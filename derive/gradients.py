@@ -1,0 +1,184 @@
+"""`derive.grad`: proved gradients of a file's definitions, as formulas, LaTeX, SymPy or code."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
+from string import ascii_uppercase
+from typing import TYPE_CHECKING, Any
+
+from .advice import LONGEST, Gradient, gradients
+from .budget import Deadline
+from .checking import load, load_source
+from .checking.targets import Target, resolve
+from .notation.proof import proof_text
+from .terms import InputError, Problem, Term, build, squeezed, subterms
+from .verdicts import Judge
+
+if TYPE_CHECKING:
+    from sympy import Expr
+
+FORMATS = ("proof", "latex", "numpy", "torch")
+_DISCRETE = ("Binary", "OneHot", "Index")
+
+
+@dataclass(frozen=True, repr=False)
+class Gradients:
+    problem: Problem
+    derivatives: Sequence[Term]  # each `grad` or `vjp` that was asked for
+    found: Sequence[Gradient]
+
+    @property
+    def steps(self) -> Sequence[Term]:
+        """The new names that the gradients are written in, each after those that it uses. None for one expression."""
+        return self.found[0].steps
+
+    def text(self, format: str = "proof") -> str:
+        """What `derive grad --format` prints."""
+        if format not in FORMATS:
+            raise ValueError(f"the format is one of {', '.join(FORMATS)}, not {format!r}")
+        if format == "proof":
+            spell = partial(
+                proof_text, shadowed={*self.problem.values, *self.problem.functions, *self.problem.reserved}
+            )
+            return "\n".join(f"{s.name} = {spell(s.args[0])}" for s in self.steps) or spell(self.found[0].term)
+        return self._latex() if format == "latex" else self._code("np" if format == "numpy" else format)
+
+    def function(self, library: str = "numpy") -> Callable[..., Any]:
+        """The function that `text("numpy")` or `text("torch")` defines."""
+        if library not in FORMATS[2:]:
+            raise ValueError(f"the library is numpy or torch, not {library!r}")
+        namespace: dict[str, Any] = {}
+        exec(self.text(library), namespace)
+        function: Callable[..., Any] = list(namespace.values())[-1]
+        return function
+
+    def to_sympy(self) -> "Expr | dict[str, Expr]":
+        """One expression; or, where there are steps, the definition of each by its name."""
+        from .readers.symbolic import to_sympy
+
+        return {s.name or "": to_sympy(s.args[0]) for s in self.steps} or to_sympy(self.found[0].term)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    __repr__ = __str__
+
+    def _repr_latex_(self) -> str:
+        return f"$$\n{self._latex()}\n$$"
+
+    def _latex(self) -> str:
+        from .notation.latex import term_latex
+
+        def typeset(term: Term) -> str:
+            return term_latex(term, self.problem.latex)
+
+        if not self.steps:
+            return f"{typeset(self.derivatives[0])} = {typeset(self.found[0].term)}"
+        asked = {g.term: f"{typeset(derivative)} = " for g, derivative in zip(self.found, self.derivatives)}
+        rows = [f"  {asked.get(step, '')}{typeset(step)} &= {typeset(step.args[0])}" for step in self.steps]
+        return "\\begin{aligned}\n" + " \\\\\n".join(rows) + "\n\\end{aligned}"
+
+    def _code(self, library: str) -> str:
+        from .notation.function import function_text, identifier
+
+        results = [gradient.term for gradient in self.found]
+        needed = dict.fromkeys(t for t in subterms(*self.derivatives, *results) if t.op == "variable")
+        inputs = list(dict.fromkeys([*[x for x in self.problem.values.values() if x in needed], *needed]))
+        of, *wrt = [
+            identifier(t.name or "", set()) for t in (self.derivatives[0].args[0], *[g.wrt for g in self.found])
+        ]
+        summary = f"The gradient{'s' * bool(wrt[1:])} of {of} in {', '.join(wrt)}."
+        return function_text(library, "backward" if wrt[1:] else f"grad_{wrt[0]}", summary, inputs, results)
+
+
+def grad(
+    target: Target,
+    of: str | None = None,
+    wrt: str | Sequence[str] = (),
+    *,
+    upstream: str | None = None,
+    seed: int = 0,
+    timeout: float = 10,
+) -> Gradients:
+    """The gradient of `of` in `wrt`, by default in every input, for a file or a built-in proof.
+
+    `upstream` names the gradient that arrives at an `of` with many entries. Raises `InputError` if there is no answer.
+    """
+    return find(load(resolve(target)), of, wrt, upstream, seed, timeout)
+
+
+def grad_source(
+    text: str,
+    of: str | None = None,
+    wrt: str | Sequence[str] = (),
+    *,
+    upstream: str | None = None,
+    seed: int = 0,
+    timeout: float = 10,
+) -> Gradients:
+    """`grad`, for the text of a proof file."""
+    return find(load_source(text, "<source>"), of, wrt, upstream, seed, timeout)
+
+
+def find(
+    problem: Problem,
+    of: str | None,
+    wrt: str | Sequence[str],
+    upstream: str | None,
+    seed: int,
+    timeout: float,
+    longest: int = LONGEST,
+) -> Gradients:
+    """A lone gradient is one expression unless its text has more than `longest` parts. `timeout` is for each."""
+    value = _lookup(problem, of) if of else _loss(problem)
+    seeds = [_lookup(problem, upstream)] if upstream else []
+    targets = [_lookup(problem, name) for name in dict.fromkeys([wrt] if isinstance(wrt, str) else wrt)]
+    targets = targets or [x for x in _inputs(problem, value) if x not in seeds]
+    if not targets:
+        raise InputError("wrt", f"`{value.name}` depends on no input that has a gradient", value.span)
+    derivatives = [build("vjp" if seeds else "grad", value, x, *seeds) for x in targets]
+    if fault := next((d.fault for d in derivatives if d.fault), None):
+        help = "name the gradient that arrives at it with `--upstream`" if fault.code == "not-scalar" else fault.help
+        raise InputError(fault.code, fault.message, fault.term.span or value.span, help)
+    loss = build("sum", seeds[0] * value) if seeds else value
+    deadline = Deadline(timeout * len(targets))
+    found = gradients(problem, loss, targets, Judge(seed), deadline, longest if len(targets) == 1 else 0)
+    return Gradients(problem, derivatives, found)
+
+
+def _lookup(problem: Problem, name: str) -> Term:
+    if name not in problem.values:
+        _require_readable(problem)
+        close = get_close_matches(name, problem.values, 1) or [n for n in problem.values if n.lower() == name.lower()]
+        help = f"the nearest name is `{close[0]}`" if close else f"it has {', '.join(list(problem.values)[:30])}"
+        raise InputError("unknown-name", f"{problem.path} neither declares nor defines `{name}`", help=help)
+    return problem.values[name]
+
+
+def _require_readable(problem: Problem) -> None:
+    """What is wanted may be missing because it could not be read."""
+    if problem.errors:
+        code, message, span, _, help, *_ = problem.errors[0]
+        raise InputError(code, message, span, help)
+
+
+def _loss(problem: Problem) -> Term:
+    """What the claims differentiate most, or else the last definition that has one entry."""
+    _require_readable(problem)
+    sides = [side for claim in problem.claims for side in claim.sides]
+    claimed = Counter(side.args[0] for side in sides if side.op == "grad" and side.args[0].name)
+    scalars = [v for v in problem.values.values() if v.op == "named" and not squeezed(v.shape)]
+    if not (claimed or scalars):
+        raise InputError("of", f"{problem.path} defines no value with one entry", help="name one with `--of`")
+    return claimed.most_common(1)[0][0] if claimed else scalars[-1]
+
+
+def _inputs(problem: Problem, value: Term) -> list[Term]:
+    """The continuous values that `value` depends on, but not those like `dY`, which are gradients themselves."""
+    used = set(subterms(value))
+    outputs = {"y", "out", *ascii_uppercase, *[term.name for term in used if term.op == "named"]}
+    upstream = {f"d{name}" for name in outputs}
+    declared = [x for x in problem.values.values() if x.op == "variable" and x in used]
+    return [x for x in declared if x.params["kind"] not in _DISCRETE and x.name not in upstream]
