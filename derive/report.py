@@ -17,6 +17,7 @@ class Counterexample:
     index: list[int]  # the entry at which the sides differ
     lhs: str
     rhs: str  # "undefined" if that is the fault
+    note: str | None = None  # how long axes are abbreviated in `values`
 
 
 @dataclass

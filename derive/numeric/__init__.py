@@ -2,7 +2,9 @@
 
 from .arithmetic import TooLarge
 from .comparison import Outcome
+from .counterexample import describe
 from .sampler import Sampler
-from .witness import Bench, Finding, Witness
+from .trial import Bench
+from .witness import Witness, is_defined_somewhere
 
-__all__ = ["Bench", "Finding", "Outcome", "Sampler", "TooLarge", "Witness"]
+__all__ = ["Bench", "Outcome", "Sampler", "TooLarge", "Witness", "describe", "is_defined_somewhere"]

@@ -25,8 +25,9 @@ class Arithmetic:
     limit = 20_000_000  # entries that one evaluation may hold
     nan: Any = np.nan
     eps: Any = 2.0**-52  # the relative error of one operation
-    shift: Any = 2.0**-46  # how far the outer lanes lie from the point
+    shift: Any = 2.0**-38  # how far the outer lanes lie from the point
     singular = False  # whether a zero denominator, a singular matrix or a kink has been met
+    untypical = False  # whether a fold has made a tie that a typical point would not have
 
     exp: Callable[[Array], Array] = np.exp
     ln: Callable[[Array], Array] = np.log
@@ -67,10 +68,6 @@ class Arithmetic:
     def tied(self, a: Array, b: Array) -> Array:
         """`a`, made equal to `b` where it is known that only rounding parts them."""
         return a
-
-    def unless_kinked(self, slopes: Array, size: Array, rank: int, step: Any) -> Array:
-        """The slopes of a function of that size, made undefined where the one-sided lanes are known to differ."""
-        return slopes
 
     def undefined_where(self, mask: Array, x: Array) -> Array:
         return np.where(mask, self.nan, x) if mask.any() else x

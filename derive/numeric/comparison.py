@@ -1,7 +1,7 @@
 """Compares two values entry by entry, each entry against its own error estimate."""
 
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from .arithmetic import Arithmetic, Array
 
 SAFETY = 4  # times the estimate, before a gap counts
 SHARP = 1e-5  # the largest relative error at which agreement still means something
+FAINT = 1e-8  # the same, as an absolute error, for sides that are both zero
 
 
 class Outcome(Enum):
@@ -18,16 +19,24 @@ class Outcome(Enum):
     OUTSIDE = "the leftmost side is undefined"
     UNSURE = "the error estimate swamps the values"
     TOO_LARGE = "the arrays are too large"
+    SUSPECT = "the arrays are too large, and the sides differ in miniature"
 
 
 class Comparison(NamedTuple):
     outcome: Outcome
     error: float = 0.0  # the largest gap, relative to the largest entry
     entry: int = 0  # a flat position at which the sides fail
+    sides: tuple[Any, Any] = (0, 0)  # their values there
 
     @property
     def fails(self) -> bool:
         return self.outcome in (Outcome.DIFFER, Outcome.UNDEFINED)
+
+    @property
+    def is_gross(self) -> bool:
+        """Whether the failing entries differ within their first four digits."""
+        left, right = map(float, self.sides)
+        return abs(left - right) > 1e-4 * abs(left)
 
 
 def uncertainty(lanes: Array, math: Arithmetic) -> Array:
@@ -37,33 +46,36 @@ def uncertainty(lanes: Array, math: Arithmetic) -> Array:
 def compare(left: Array, right: Array, math: Arithmetic, allowance: Array | int = 0) -> Comparison:
     """The values have a lane axis and one more. A gap within `allowance` is no failure."""
     gap, error = abs(left[0] - right[0]), SAFETY * (uncertainty(left, math) + uncertainty(right, math))
-    if (error != error).any():
-        return _compare_unbounded(left, right, math, allowance)
-    size = abs(left[0]) + abs(right[0])
-    scale, worst = size.max(initial=0), error.max(initial=0)
-    relative = float(2 * gap.max() / scale) if scale > worst else float(gap.max(initial=0))
-    if (failing := gap > error + allowance).any():
-        return Comparison(Outcome.DIFFER, relative, int(np.where(failing, gap, 0).argmax()))
-    if float(worst) <= SHARP * float(scale) or (
-        worst < SHARP**2 * 100 and _is_zero(left, math) and _is_zero(right, math)
-    ):
-        return Comparison(Outcome.AGREE, relative)
+    if not (gap <= error + allowance).all() or not error.sum() < np.inf:
+        if not (gap * 0 == error * 0).all():
+            return _compare_unbounded(left, right, math, allowance)
+        return _failure(Outcome.DIFFER, left, right, np.where(gap > error + allowance, gap, 0))
+    worst, scale = error.max(initial=0), min(abs(left[0]).max(initial=0), abs(right[0]).max(initial=0))
+    if scale and worst / scale <= SHARP:
+        return Comparison(Outcome.AGREE, float(gap.max() / scale))
+    if worst < FAINT and _is_zero(left, math, allowance) and _is_zero(right, math, allowance):
+        return Comparison(Outcome.AGREE, float(gap.max(initial=0)))
     return Comparison(Outcome.UNSURE)
 
 
-def _is_zero(lanes: Array, math: Arithmetic) -> bool:
-    return bool((abs(lanes[0]) <= SAFETY * uncertainty(lanes, math)).all())
+def _is_zero(lanes: Array, math: Arithmetic, allowance: Array | int) -> bool:
+    return bool((abs(lanes[0]) <= SAFETY * uncertainty(lanes, math) + allowance).all())
+
+
+def _failure(outcome: Outcome, left: Array, right: Array, badness: Array) -> Comparison:
+    entry, (a, b) = int(badness.argmax()), np.broadcast_arrays(left[0], right[0])
+    return Comparison(outcome, entry=entry, sides=(a[entry], b[entry]))
 
 
 def _compare_unbounded(left: Array, right: Array, math: Arithmetic, allowance: Array | int) -> Comparison:
     """The same, where some entries are infinite or undefined. Only what all lanes show counts."""
     left, right = np.broadcast_arrays(left, right)
     if (undefined := ((left != left) | (right != right)).all(0)).any():
-        return Comparison(Outcome.UNDEFINED, entry=int(undefined.argmax()))
+        return _failure(Outcome.UNDEFINED, left, right, undefined)
     infinite = ((abs(left) == np.inf) | (abs(right) == np.inf)).all(0)
     if (unequal := infinite & (left != right).all(0)).any():
-        return Comparison(Outcome.DIFFER, 1.0, int(unequal.argmax()))
-    left, right = (np.where(infinite & (left == right), math.number(0), side) for side in (left, right))
-    if (left * 0 == right * 0).all():
-        return compare(left, right, math, allowance)
-    return Comparison(Outcome.UNSURE)
+        return _failure(Outcome.DIFFER, left, right, unequal)
+    if not infinite.any():
+        return Comparison(Outcome.UNSURE)
+    left, right = (np.where(infinite, math.number(0), side) for side in (left, right))
+    return compare(left, right, math, np.where(infinite, 0, allowance))

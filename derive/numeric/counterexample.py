@@ -1,6 +1,5 @@
-"""Shrinks a failure to the least sizes and the roundest numbers that still fail, and writes it down."""
+"""Writes a failure down: the numbers that were used, exactly, and both sides to the digit at which they part."""
 
-from collections.abc import Iterator
 from decimal import Context, Decimal
 from typing import Any
 
@@ -8,83 +7,46 @@ import numpy as np
 
 from ..report import Counterexample
 from .arithmetic import Array
-from .points import Point, Style
-from .trial import Evidence
-from .witness import Witness
+from .survey import LONG
+from .trial import Evidence, Trial
 
-_ROUND = (Style(1.0, 1.0, whole=True), Style(2.0, whole=True), Style(1.5, 1.5, whole=True), Style(3.0, whole=True))
-_MOST_DIMS = 8  # that are shrunk one at a time
-_MOST_PRINTED = 2000  # entries of one value
+_MOST_PRINTED = 256  # entries of one value
+_MOST_DIGITS = 40
 
 
-def shrink(witness: Witness, failure: Evidence) -> Evidence:
-    """Float64 screens the candidates if it can see the failure at all. High precision has the last word."""
-    trial, outcome = witness.trial, failure.comparison.outcome
-    visible = trial.look(trial.evaluator(failure.point)).outcome is outcome
-
-    def fails(point: Point) -> bool:
-        return (trial.look(trial.evaluator(point)) if visible else trial.settle(point).comparison).outcome is outcome
-
-    def is_smaller(sizes: dict[str, int]) -> bool:
-        """Whether the claim fails at these sizes too, at a typical point: a round one may lie on a kink."""
-        start = trail[-1]
-        draws = [witness.point(sizes, start.style, draw) for draw in range(2)]
-        found = next(filter(fails, [start.with_values(start.values, sizes), *draws]), None)
-        trail.extend([found] if found else [])
-        return found is not None
-
-    trail = [failure.point]
-    least = witness.survey.sizes([1])
-    if trail[-1].sizes != least and not is_smaller(least):
-        if len(least) > _MOST_DIMS:
-            is_smaller({name: min(size, 2) for name, size in trail[-1].sizes.items()})
-        for name in list(least)[:_MOST_DIMS]:
-            sizes = trail[-1].sizes
-            any(is_smaller({**sizes, name: size}) for size in range(least[name], min(sizes[name], 6)))
-    for start in dict.fromkeys([trail[-1], failure.point]):
-        for point in filter(fails, _rounder(witness, start)):
-            evidence = trial.refute(point)
-            if evidence.comparison.outcome is outcome and not witness.is_set_aside(evidence):
-                return evidence
-    return failure
-
-
-def _rounder(witness: Witness, point: Point) -> Iterator[Point]:
-    """Points of the same sizes, the roundest first."""
-    for draw, style in enumerate(_ROUND * (1 if witness.survey.height > 200 else 2)):
-        yield witness.point(dict(point.sizes), style, draw)
-    for digits in (0, 1, 2, 3, 4, 6, 9):
-        yield point.with_values({variable: np.round(value, digits) for variable, value in point.values.items()})
-    yield point
-
-
-def describe(witness: Witness, failure: Evidence) -> Counterexample:
-    point, evaluator, survey = failure.point, failure.evaluator, witness.survey
-    entry = failure.comparison.entry
-    left, right = (side[0, entry if side.shape[1] > 1 else 0] for side in failure.sides)
-    shape = max(witness.trial.left.term.shape, witness.trial.right.term.shape, key=len)
-    index = np.unravel_index(entry if failure.entries is None else failure.entries[entry], point.shape(shape))
-    digits = next((d for d in range(4, 200) if _text(left, d) != _text(right, d)), 4) + 2
+def describe(trial: Trial, failure: Evidence) -> Counterexample:
+    evaluator, survey, point = failure.evaluator, trial.survey, failure.evaluator.point
+    shape = max(trial.left.term.shape, trial.right.term.shape, key=len)
+    left, right = map(Decimal, failure.comparison.sides)
+    digits = 6
+    if left.is_finite() and right.is_finite():
+        digits = max(digits, max(abs(left), abs(right)).adjusted() - (left - right).adjusted() + 3)
     with evaluator.math.context():
-        values = {v.params["name"]: _texts(evaluator.lanes(witness.bench.graph.node(v))[0]) for v in survey.variables}
+        values = {v.params["name"]: evaluator.lanes(trial.bench.graph.node(v))[:1] for v in survey.variables}
+    notes = [f"along an axis of length {n}, the last entry shown repeats to the end" for n in survey.foldable]
+    for name, value in values.items():
+        if value.size > _MOST_PRINTED:
+            values[name] = value[(slice(LONG),) * value.ndim]
+            notes.append(f"only the first {LONG} entries along each axis of {name} are shown")
+    if digits > _MOST_DIGITS:
+        notes.append(f"lhs - rhs is {_text(left - right, 6)}")
     return Counterexample(
         dims={name: point.sizes[name] for name in survey.names},
-        values=values,
+        values={name: _texts(value[0]) for name, value in values.items()},
         functions={function.name: str(point.wave(function)) for function in survey.functions},
-        index=[int(position) for position in index],
-        lhs=_text(left, digits),
-        rhs=_text(right, digits),
+        index=[int(position) for position in np.unravel_index(failure.comparison.entry, point.shape(shape))],
+        lhs=_text(left, min(digits, _MOST_DIGITS)),
+        rhs=_text(right, min(digits, _MOST_DIGITS)),
+        note="; ".join(notes) or None,
     )
 
 
 def _texts(value: Array | Decimal) -> Any:
-    return _text(value, 17) if isinstance(value, Decimal) else [_texts(part) for part in value]
+    return [_texts(part) for part in value] if isinstance(value, np.ndarray) else _text(Decimal(str(value)), 17)
 
 
 def _text(value: Decimal, digits: int) -> str:
     if not value.is_finite():
         return "undefined" if value.is_nan() else str(float(value))
-    short = value.normalize(Context(digits, Emin=-(10**15), Emax=10**15))
-    return (
-        "0" if not short else f"{short:f}" if -5 <= short.adjusted() < max(digits, 9) else f"{short:e}".replace("+", "")
-    )
+    short = value.normalize(Context(digits))
+    return f"{short + 0 if not short else short:{'f' if -6 <= short.adjusted() < max(digits, 9) else 'e'}}"

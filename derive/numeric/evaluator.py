@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -48,10 +49,20 @@ class Evaluator:
     def lanes(self, root: Node) -> Array:
         if root not in self.values:
             nodes = list(postorder([root], lambda node: node.args, self.values))
-            if max(prod(self.point.shape(shape)) for shape in {n.term.shape for n in nodes}) * 6 > self.math.limit:
+            if 3 * max([prod(self.point.shape(shape)) for shape in {n.term.shape for n in nodes}]) > self.math.limit:
                 raise TooLarge
             self._run(nodes, self.values)
         return self.values[root]
+
+    def flat(self, node: Node, entries: Array | None = None) -> Array:
+        """The lanes with the entries in one row; with `entries`, only those, which spares a gradient the others."""
+        if entries is not None and node.value.op in ("grad", "vjp"):
+            for arg in node.value.args:
+                self.lanes(arg)
+            return self.derivative(node.value, self.values, entries)
+        lanes = self.lanes(node)
+        lanes = lanes.reshape(len(lanes), -1)
+        return lanes if entries is None or lanes.shape[1] == 1 else lanes[:, entries]
 
     def _run(self, nodes: list[Node], frame: Frame) -> None:
         site, nudges = self.site, frame.nudges
@@ -106,7 +117,7 @@ class Evaluator:
             )
         if node.op in ("grad", "vjp") and rank:
             f, rank = total(self.site, y.term, f, tuple(range(-rank, 0))), 0
-        slopes = self._slopes(f, rank, step)
+        slopes = self._slopes(f, rank, step, y.may_kink)
         if node.op == "prime":
             return np.asarray(slopes[0])
         slopes = slopes.transpose(*range(1, slopes.ndim), 0)
@@ -116,11 +127,14 @@ class Evaluator:
             slopes.reshape(slopes.shape[: len(between)] + point.shape(node.term.shape)) if entries is None else slopes
         )
 
-    def _slopes(self, f: Array, rank: int, step: Array) -> Array:
+    def _slopes(self, f: Array, rank: int, step: Any, may_kink: bool) -> Array:
         """The derivative in each lane, from the values `f` along the stencil, which is their first axis."""
-        units = (1,) * rank
-        weights = _TWELFTHS.reshape(5, *(1,) * (f.ndim - rank - 2), 3, *units)
-        slopes = np.add.reduce(weights * (f - f[2])) / (12 * step)
-        size = abs(f[2])
-        slopes = slopes + LANES.reshape(3, *units) * (size * (self.math.eps / step))  # a change too small to register
-        return self.math.unless_kinked(slopes, size, rank, step)
+        math, units, changes, size = self.math, (1,) * rank, f - f[2], abs(f[2])
+        slopes = np.add.reduce(_TWELFTHS.reshape(5, *(1,) * (f.ndim - rank - 2), 3, *units) * changes) / (12 * step)
+        slopes = slopes + LANES.reshape(3, *units) * (size * (math.eps / step))  # a change too small to register
+        if may_kink:  # a fourth difference is of order step⁴ if f is smooth, and of order step at a kink
+            fourth = changes[0] + changes[4] - 4 * (changes[1] + changes[3])
+            kinked = abs(fourth) > step * np.sqrt(step) * (1 + size + abs(slopes))
+            math.singular |= bool(kinked.any())
+            slopes = math.undefined_where(kinked, slopes)
+        return np.asarray(slopes)

@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 
 from ..terms import OPS, Term, postorder
 from .rules import RULES
 
 DIFFERENCED = ("grad", "vjp", "jacobian", "prime")  # `prime`: of an entrywise function, all entries nudged at once
+KINKED = frozenset(["pow", "sqrt", "xlogy", "gt", "ge", "eq", "where", "max"])
 _ARGS = attrgetter("args")
 
 
+def is_whole_power(term: Term) -> bool:
+    exponent = term.args[1].params.get("value", -1) if term.op == "pow" else -1
+    return bool(exponent.denominator == 1 and exponent.numerator >= 0)
+
+
 class Node:
-    __slots__ = ("args", "height", "op", "order", "ragged", "rule", "term")
+    __slots__ = ("args", "height", "may_kink", "op", "order", "ragged", "rule", "term")
 
     def __init__(self, op: str, term: Term, args: list[Node]) -> None:
         self.op, self.term, self.args, self.rule = op, term, args, RULES.get(op)
         self.height: int = 0  # the longest path down to a leaf
         self.order: int = 0  # the most derivatives on one such path
         self.ragged = False  # whether operands need axes added before they broadcast
+        self.may_kink: bool = op in KINKED and not is_whole_power(term)  # here or below
         for arg in args:
+            self.may_kink |= arg.may_kink
             self.height, self.order = max(self.height, arg.height + 1), max(self.order, arg.order)
             if len(arg.term.shape) != len(term.shape) and arg.op != "number":
                 self.ragged = OPS[term.op].entrywise
@@ -38,6 +46,19 @@ class Node:
 def below(*roots: Node) -> Iterator[Node]:
     """Every node under the roots, operands first."""
     return postorder(roots, _ARGS)
+
+
+def rebuilt(roots: Sequence[Term], change: Callable[[Term, list[Term]], Term]) -> list[Term]:
+    """The roots with each term, inside macros too, replaced by `change(term, its new operands)`."""
+
+    def operands(term: Term) -> Sequence[Term]:
+        return [term.expansion] if term.op == "call" and term.expansion else term.args
+
+    new: dict[Term, Term] = {}
+    for term in postorder(roots, operands):
+        args = [new[arg] for arg in operands(term)]
+        new[term] = args[0] if term.op == "call" else change(term, args)
+    return [new[root] for root in roots]
 
 
 class Graph:

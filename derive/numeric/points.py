@@ -30,6 +30,10 @@ class Style(NamedTuple):
     calm: bool = False  # orthogonal matrices and small vectors, which carry a gradient through many layers
 
 
+PLAIN, CALM, SMALL, WIDE = Style(), Style(calm=True), Style(0.1), Style(12.0)
+POSITIVE, NEGATIVE = Style(0.7, 0.9), Style(0.7, -0.9)
+
+
 class Wave(NamedTuple):
     """The smooth function `level + Σ a sin(b x + c)`, with one (a, b, c) for each part."""
 
@@ -45,17 +49,17 @@ class Wave(NamedTuple):
 
     def __str__(self) -> str:
         def times(factor: float) -> str:
-            return "" if factor == 1 else f"{factor:g} * "
+            return "" if factor == 1 else f"{factor:.15g} * "
 
         parts = [f"{times(a)}sin({times(b)}x{f' + {c:g}' if c else ''})" for a, b, c in self.parts]
-        return " + ".join([f"{self.level:g}"] * bool(self.level) + parts)
+        return " + ".join([f"{self.level:.15g}"] * bool(self.level) + parts)
 
 
 class Point:
     """`sizes` holds the named dims and, under the digits of its length, how much of a folded axis is held."""
 
     def __init__(
-        self, key: str, sizes: Mapping[str, int], style: Style = Style(), values: Mapping[Term, Array] | None = None
+        self, key: str, sizes: Mapping[str, int], style: Style, values: Mapping[Term, Array] | None = None
     ) -> None:
         self.key, self.sizes, self.style = key, sizes, style
         self.values: dict[Term, Array] = dict(values or {})
@@ -106,10 +110,12 @@ class Point:
             level, amplitude = {"Real": (0.0, 1.0), "Positive": (2.0, 1.0), "Unit": (0.5, 0.25)}[function.into]
             return Wave(level, ((amplitude, 1.0, float(self.noise(function, "wave", ()) > 0)),))
         u = self.noise(function, "wave", (7,)).tolist()
-        scale = 1 if function.into == "Unit" else round(2 * self.style.spread + 1)
-        level = scale * (u[6] / 2 if function.into == "Real" else 0.5)
-        parts = ((0.33 + 0.02 * u[0], 1 + 0.3 * u[1], 3 + 2 * u[2]), (0.12 + 0.02 * u[3], 2 + 0.3 * u[4], 3 + 2 * u[5]))
-        return Wave(round(level, 2), tuple((round(scale * a, 2), round(b, 2), round(c, 2)) for a, b, c in parts))
+        spread = self.style.spread
+        scale = spread if spread < 0.5 else 1 if function.into == "Unit" else round(2 * spread + 1)
+        level = {"Real": scale * round(u[6] / 2, 2), "Positive": scale / 2, "Unit": abs((u[6] > 0) - scale / 2)}
+        parts = [(0.33 + u[0] / 50, 1 + u[1] / 3, 3 + 2 * u[2]), (0.12 + u[3] / 50, 2 + u[4] / 3, 3 + 2 * u[5])]
+        rounded = tuple((round(scale * round(a, 2), 9), round(b, 2), round(c, 2)) for a, b, c in parts)
+        return Wave(round(level[function.into], 9), rounded)
 
     def _labels(self, dim: Dim) -> int:
         """How many positions a label may take: the last of a folded axis is not one entry."""
@@ -148,10 +154,10 @@ class Point:
             winners = x.take(range(self._labels(variable.shape[axis])), axis).argmax(axis)
             return np.moveaxis(np.eye(1 + winners.max(initial=0), x.shape[axis])[winners], -1, axis)
         if kind in ("Positive", "Unit", "Simplex"):
-            x = np.where(x > 0, x, 1e-6)
+            x = np.where(x > 0, x, 1e-12)
             if kind == "Simplex":
                 x = x / (x * self.counts((variable.shape[axis],)).reshape(-1, *[1] * ~axis)).sum(axis, keepdims=True)
-            return np.where(x < 1, x, 1 - 1e-6) if kind == "Unit" else x
+            return np.where(x < 1, x, 1 - 1e-12) if kind == "Unit" else x
         if kind in ("Symmetric", "PosDef"):
             x = np.where(np.tri(x.shape[-1], dtype=bool), x, x.mT)
         if kind == "PosDef" and x.size and (least := np.linalg.eigvalsh(x).min()) <= 1e-9 * abs(x).max():

@@ -5,17 +5,19 @@ sin² + cos² - 1 is. And the magnitudes that were met are recorded, so that the
 for enough digits for nothing real to have been lost in that way, as 1 - sigmoid(1000) would be.
 """
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from decimal import Context, Decimal, localcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from decimal import Context, Decimal, Overflow, Underflow, getcontext, localcontext
 from fractions import Fraction
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from .arithmetic import Arithmetic, Array
 
-GUARD_DIGITS = 15
+GUARD_DIGITS = 12
+_RANGE = 10**15  # of decimal exponents
 _ZERO, _ONE = Decimal(0), Decimal(1)
 
 
@@ -23,76 +25,92 @@ def _each(function: Callable[..., Any], *arrays: Any) -> Array:
     return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
 
 
+def _by_mpmath(name: str, x: Decimal) -> Decimal:
+    import mpmath
+
+    if x.adjusted() > getcontext().prec:
+        return Precise.nan
+    with mpmath.workdps(getcontext().prec):
+        return Decimal(str(getattr(mpmath, name)(mpmath.mpf(str(x)))))
+
+
+_SIN, _COS, _ACOS, _ERF = (partial(_by_mpmath, name) for name in ("sin", "cos", "acos", "erf"))
+
+
 class Precise(Arithmetic):
     nan = Decimal("NaN")
 
     def __init__(self, digits: int) -> None:
         self.digits = digits
-        self.limit = 20_000_000 // max(digits, 50)
-        self.eps, self.shift = Decimal(f"1e-{digits}"), Decimal(f"1e-{digits // 2}")
+        self.limit = 30_000_000 // digits
+        self.eps, self.shift = Decimal(f"1e-{digits}"), Decimal(f"1e-{2 * digits // 5}")
         self.least = self.greatest = 0  # decimal exponents
+        self._memos: dict[Callable[..., Decimal], Callable[..., Decimal]] = {}
 
-    def context(self) -> AbstractContextManager[Any]:
-        return localcontext(Context(self.digits + GUARD_DIGITS, Emin=-(10**15), Emax=10**15, traps=[]))
+    @contextmanager
+    def context(self) -> Iterator[None]:
+        settings = Context(self.digits + GUARD_DIGITS, Emin=-_RANGE, Emax=_RANGE, traps=[])
+        with super().context(), localcontext(settings) as context:
+            yield
+            if context.flags[Overflow] or context.flags[Underflow]:
+                self.greatest = _RANGE
 
-    def note(self, x: Array) -> Array:
-        """Records the magnitudes in `x`."""
-        exponents = [self.least, self.greatest, *(value.adjusted() for value in x.flat if value)]
+    def note(self, values: Iterable[Decimal]) -> None:
+        """Records some magnitudes."""
+        exponents = [self.least, self.greatest, *[value.adjusted() for value in values if value]]
         self.least, self.greatest = min(exponents), max(exponents)
-        return x
+
+    def _costly(self, function: Callable[..., Decimal], *arrays: Array) -> Array:
+        """A nudge leaves most entries as they were, so each distinct one is worked out once."""
+        return _each(self._memos.setdefault(function, cache(function)), *arrays)
 
     def lift(self, values: Any) -> Array:
         """A float stands for the shortest decimal that prints as it."""
         return _each(lambda value: Decimal(repr(value)), np.asarray(values, float))
 
     def number(self, value: Fraction | int) -> Array:
-        numerator, denominator = self.note(np.array([Decimal(value.numerator), Decimal(value.denominator)]))
+        numerator, denominator = Decimal(value.numerator), Decimal(value.denominator)
+        self.note([numerator, denominator])
         return np.array([numerator / denominator])
 
     def step(self, order: int) -> Decimal:
         return Decimal(f"1e-{self.digits // (order + 2)}")
 
-    def _mpmath(self, name: str, x: Array) -> Array:
-        import mpmath
-
-        function = getattr(mpmath, name)
-        with mpmath.workdps(self.digits + GUARD_DIGITS):
-            return _each(lambda v: Decimal(str(function(mpmath.mpf(str(v))))) if v.adjusted() < 999 else self.nan, x)
-
     def pi(self) -> Array:
-        return self._mpmath("acos", self.number(-1))
+        return self._costly(_ACOS, self.number(-1))
 
     def sin(self, x: Array) -> Array:
-        return self._cancelled(self._mpmath("sin", x), abs(x))
+        return self._cancelled(self._costly(_SIN, x), abs(x))
 
     def cos(self, x: Array) -> Array:
-        return self._cancelled(self._mpmath("cos", x), abs(x))
+        return self._cancelled(self._costly(_COS, x), abs(x))
 
     def erf(self, x: Array) -> Array:
         self.exp(-x * x)  # about how far the result is from 1
-        return self._mpmath("erf", x)
+        return self._costly(_ERF, x)
 
     def exp(self, x: Array) -> Array:
-        # Far from 0 the result would overflow unseen; the clipped one is already too extreme to be trusted.
-        return self.note(_each(lambda v: (v.min(10**9).max(-(10**9)) if v.is_finite() else v).exp(), x))
+        result = self._costly(Decimal.exp, x)
+        self.note(result.flat)
+        return result
 
     def ln(self, x: Array) -> Array:
-        return self._cancelled(_each(Decimal.ln, x), _ONE)
+        return self._cancelled(self._costly(Decimal.ln, x), _ONE)
 
     def sqrt(self, x: Array) -> Array:
-        return _each(Decimal.sqrt, x)
+        return self._costly(Decimal.sqrt, x)
 
     def tanh(self, x: Array) -> Array:
         return 1 - 2 / (self.exp(2 * x) + 1)
 
     def raised(self, x: Array, exponent: Array) -> Array:
-        def power(base: Decimal, exponent: Decimal) -> Decimal:
-            halves = (2 * exponent).to_integral_value()
-            if not abs(2 * exponent - halves) < self.eps:
-                return base**exponent
-            return base.sqrt() ** halves if halves % 2 else base ** (halves / 2) if halves else _ONE
+        return self._costly(self._power, x, exponent)
 
-        return _each(power, x, exponent)
+    def _power(self, base: Decimal, exponent: Decimal) -> Decimal:
+        halves = (2 * exponent).to_integral_value()
+        if not abs(2 * exponent - halves) < self.eps:
+            return base**exponent
+        return base.sqrt() ** halves if halves % 2 else base ** (halves / 2) if halves else _ONE
 
     def _cancelled(self, result: Array, scale: Any) -> Array:
         return np.where(abs(result) < self.eps * scale, _ZERO, result)
@@ -108,12 +126,6 @@ class Precise(Arithmetic):
 
     def tied(self, a: Array, b: Array) -> Array:
         return np.where(self.subtract(a, b) == 0, b, a)
-
-    def unless_kinked(self, slopes: Array, size: Array, rank: int, step: Any) -> Array:
-        central, forward, backward = np.split(slopes, 3, ~rank)
-        kinked = abs(forward - backward) > step * (1 + size + abs(central))
-        self.singular |= bool(kinked.any())
-        return self.undefined_where(kinked, slopes)
 
     def inv(self, matrix: Array) -> Array:
         return self.eliminate(matrix)[0]

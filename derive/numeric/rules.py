@@ -108,10 +108,9 @@ def _sum(at: Site, term: Term, x: Array) -> Array:
 
 def _max(at: Site, term: Term, x: Array) -> Array:
     axes, keepdims = _reduced_axes(term), term.params["keepdims"]
-    if at.point.folded:  # a winner that stands for many entries is a tie, which a typical point would not have
-        repeated = _counted(at, term.args[0], at.math.lift(np.ones(x.shape[-term.args[0].rank :])), axes) > 1
-        if (repeated & (x == x.max(axes, keepdims=True))).any():
-            raise TooLarge
+    if at.point.folded:
+        repeated = _counted(at, term.args[0], at.math.lift(np.ones(x.shape[x.ndim - term.args[0].rank :])), axes) > 1
+        at.math.untypical |= bool((repeated & (x == x.max(axes, keepdims=True))).any())
     return at.math.undefined_where((x != x).any(axes, keepdims=keepdims), x.max(axes, keepdims=keepdims))
 
 

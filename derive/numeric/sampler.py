@@ -11,11 +11,10 @@ from ..terms import Term
 from .arithmetic import Arithmetic, Array, TooLarge
 from .comparison import Outcome, compare
 from .evaluator import Evaluator
-from .graph import Graph
-from .points import Point, Style
+from .points import CALM, PLAIN, POSITIVE, Point, Style
 from .steering import steer
 from .survey import Survey
-from .witness import CALM, DEEP, PLAIN, POSITIVE
+from .trial import Bench, Trial
 
 
 class Sampler:
@@ -33,7 +32,7 @@ class Sampler:
         sizes: Mapping[str, int] | None = None,
         values: Mapping[Term, Array] | None = None,
     ) -> None:
-        self.seed, self._graph, self._sizes = seed, Graph(), sizes
+        self.seed, self._bench, self._sizes = seed, Bench(seed), sizes
         self._values = {variable: np.asarray(value, float) for variable, value in (values or {}).items()}
         self._evaluator: Evaluator | None = None
         self._others: dict[Term, Sampler] = {}
@@ -76,7 +75,7 @@ class Sampler:
 
     def _lanes(self, term: Term) -> Array:
         evaluator = self._evaluator = self._evaluator or self._choose([term])
-        node = self._graph.node(term)
+        node = self._bench.graph.node(term)
         if node in evaluator.values:
             return evaluator.values[node]
         if evaluator.point.folded and any(d.literal and str(d) in evaluator.point.sizes for d in Survey(node).rigid):
@@ -85,7 +84,7 @@ class Sampler:
             return evaluator.lanes(node)
 
     def _choose(self, terms: list[Term]) -> Evaluator:
-        nodes = [self._graph.node(term) for term in terms]
+        nodes = [self._bench.graph.node(term) for term in terms]
         survey = Survey(*nodes)
         pattern = (3, 4, 5, 2, 6) if survey.largest(survey.sizes([3, 4, 5, 2, 6])) <= 400 else (3, 2, 2)
         lengths = chain(pattern, cycle([3, 2, 4]))
@@ -93,22 +92,19 @@ class Sampler:
         for name in survey.names + (survey.foldable if self._sizes is None else []):
             sizes[name]  # noqa: B018
 
-        def at(point: Point) -> Evaluator:
-            return Evaluator(self._graph, point, Arithmetic())
-
         def drawn(draw: int, style: Style) -> Point:
             return Point(f"{self.seed} {draw}", sizes, style, self._values)
 
-        first = CALM if survey.height > DEEP else PLAIN
+        first = CALM if survey.is_deep else PLAIN
         with Arithmetic().context():
             for draw, style in enumerate([first] * 4 + [POSITIVE]):
-                evaluator = at(drawn(draw, style))
+                evaluator = self._bench.evaluator(drawn(draw, style))
                 try:
                     if not any(np.isnan(evaluator.lanes(node)).any() for node in nodes):
                         return evaluator
                 except TooLarge:
                     continue
         point = drawn(0, first)
-        for node in nodes if not self._values else ():
-            point = steer(self._graph, point, node, (), Deadline()) or point
-        return at(point)
+        for term in terms if not self._values else ():
+            point = steer(Trial(self._bench, term, term, term, Deadline()), point) or point
+        return self._bench.evaluator(point)

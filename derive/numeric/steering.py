@@ -4,17 +4,17 @@ Each round is a Gauss-Newton step on the entries that fall short of a margin. Th
 point ends well inside, and narrows when the demands cannot all be met. It only proposes points.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..budget import Deadline
 from ..terms import Term, build, postorder
-from .arithmetic import Arithmetic, Array, TooLarge
+from .arithmetic import Array, TooLarge
 from .evaluator import Evaluator
-from .graph import Graph, Node, below
+from .graph import Node, below
 from .points import DISCRETE, Point
+from .trial import Trial
 
 _ROUNDS = 24
 _MOST_UNKNOWNS = 200
@@ -38,41 +38,37 @@ def edge(node: Node) -> Term | None:
     return term.args[-1] if node.op in ("log", "sqrt", "xlogy") else None
 
 
-def steer(graph: Graph, point: Point, domain: Node, wishes: Sequence[Demand], deadline: Deadline) -> Point | None:
-    """A point of the domain that also meets the wishes."""
-    demands = dict.fromkeys(wishes)
-    edges: dict[Node, Term | None] = {}
-    margin, previous = 1.0, np.inf
-    with Arithmetic().context():
-        for _ in range(_ROUNDS):
-            evaluator = Evaluator(graph, point, Arithmetic())
-            evaluator.deadline = deadline
-            try:
-                faults = list(_origins(domain, evaluator.lanes))
-                if not faults and all((sign * evaluator.lanes(node) > 0).all() for node, sign in wishes):
+def steer(trial: Trial, point: Point, *wishes: Demand, margin: float = 1.0) -> Point | None:
+    """A point of the trial's domain that also meets the wishes: `point` itself, if it does."""
+    demands, faults, previous = list(wishes), set(), np.inf
+    for _ in range(_ROUNDS):
+        evaluator = trial.bench.evaluator(point)
+        evaluator.deadline = trial.deadline
+        try:
+            with evaluator.math.context():
+                found = list(_origins(trial.domain, evaluator))
+                if not found and all((sign * evaluator.lanes(node) > 0).all() for node, sign in wishes):
                     return point
-                edges.update({node: edge(node) for node in faults if node not in edges})
-                demands.update({Demand(graph.node(term)): None for term in edges.values() if term})
-                if not demands:
-                    return None
-                values = np.concatenate([sign * evaluator.lanes(node)[0] for node, sign in demands], None)
+                edges = [edge(node) for node in found if node not in faults]
+                demands += [Demand(trial.bench.graph.node(term)) for term in edges if term]
+                faults.update(found)
+                values = np.concatenate([[], *[sign * evaluator.lanes(node)[0] for node, sign in demands]], None)
                 shortfall = -np.nansum(np.minimum(values, 0))
-                if shortfall > 0.9 * previous:
-                    margin /= 10
-                previous = shortfall
-                if (moved := _step(evaluator, list(demands), values, margin)) is None:
+                margin, previous = margin / 10 if shortfall > 0.9 * previous else margin, shortfall
+                if margin < 1e-9 or not (moved := _step(evaluator, demands, values, margin)):
                     return None
-                point = moved
-            except TooLarge:
-                return None
+        except TooLarge:
+            return None
+        point = moved
     return None
 
 
-def _origins(root: Node, lanes: Callable[[Node], Array]) -> Iterator[Node]:
-    """The undefined nodes through which `root` is undefined."""
+def _origins(root: Node, evaluator: Evaluator) -> Iterator[Node]:
+    """The undefined nodes through which `root` is undefined. A gradient is taken to be defined if its function is."""
+    root = root.value.args[0] if root.value.op in ("grad", "vjp") else root
 
     def undefined(nodes: Sequence[Node]) -> list[Node]:
-        return [node for node in nodes if np.isnan(lanes(node)).any()]
+        return [node for node in nodes if np.isnan(evaluator.lanes(node)).any()]
 
     return postorder(undefined([root]), lambda node: undefined(node.args))
 
@@ -84,7 +80,7 @@ def _step(evaluator: Evaluator, demands: list[Demand], values: Array, margin: fl
     if not 0 < sum(point.value(node.term).size for node in unknowns) <= _MOST_UNKNOWNS:
         return None
     slopes = np.vstack([_slopes(evaluator, demands, node) for node in unknowns]).T
-    short = (values < margin) & np.isfinite(values) & np.isfinite(slopes).all(1) & slopes.any(1)
+    short = (values < 2 * margin) & np.isfinite(values) & np.isfinite(slopes).all(1) & slopes.any(1)
     if not short.any():
         return None
     wanted = np.maximum(margin, -values[short] * 1e-3 * margin) - values[short]

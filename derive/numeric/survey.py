@@ -7,18 +7,20 @@ from math import prod
 
 from ..terms import Dim, Function, Shape, Term, size_of, subterms
 from ..terms.ops.linear import einsum_labels
-from .graph import Node, below
+from .graph import KINKED, Node, below, is_whole_power
 
+DEEP = 40  # operations on one path, past which a gradient is likely to vanish or explode at a plain point
 LONG = 8  # a literal axis that is longer is folded if it can be
 _SIZED = frozenset(["size", "slice", "windows", "pad", "variable"])  # may use a dim that no shape shows
-_SINGULAR = frozenset(["div", "pow", "log", "sqrt", "xlogy", "inv", "cholesky", "gt", "ge", "eq", "where"])
+_SINGULAR = KINKED - {"max"} | {"div", "log", "inv", "cholesky"}
 
 
 class Survey:
     def __init__(self, *roots: Node) -> None:
         self.nodes = list(below(*roots))
-        self.height = max([root.height for root in roots], default=0)
+        self.is_deep = any(root.height > DEEP for root in roots)
         self.order = max([root.order for root in roots], default=0)
+        self.may_kink = any(root.may_kink for root in roots)
         self.shapes = {node.term.shape for node in self.nodes}
         dims = {dim for shape in self.shapes for dim in shape}
         for node in self.nodes:
@@ -47,6 +49,13 @@ class Survey:
         return list(dict.fromkeys(node.term.params["function"] for node in self.nodes if node.op == "apply"))
 
     @cached_property
+    def literals(self) -> list[int]:
+        """The whole numbers and the literal lengths, which may mark a size at which something changes."""
+        numbers = [abs(node.term.params["value"]) for node in self.nodes if node.op == "number"]
+        lengths = [dim.at(dict.fromkeys(dim.names, 1)) for shape in self.shapes for dim in shape]
+        return sorted({int(number) for number in numbers + lengths if number == int(number)})
+
+    @cached_property
     def rigid(self) -> set[Dim]:
         """The dims along which something tells one position from another, so that they cannot be folded."""
         counted = {id(arg) for n in self.nodes for k, arg in enumerate(n.args) if n.op != "gather" or not k}
@@ -59,7 +68,7 @@ class Survey:
         for node in reversed(self.nodes):
             if node in guarded:
                 guarded.update(node.args)
-            elif node.op in _SINGULAR and not (node.op == "pow" and node.args[1].term.params.get("value", 0) == 2):
+            elif node.op in _SINGULAR and not is_whole_power(node.term):
                 guarded.update(node.args[1:] if node.op == "div" else [node, *node.args])
         return [node for node in self.nodes if node in guarded]
 

@@ -1,6 +1,7 @@
-"""One claim at one point: first in float64, and in high precision when that leaves a doubt or finds a fault."""
+"""One claim at one point: in float64, which can confirm it, or in high precision, which alone can refute it."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -11,116 +12,123 @@ from .arithmetic import Arithmetic, Array, TooLarge
 from .comparison import Comparison, Outcome, compare
 from .evaluator import Evaluator
 from .graph import Graph, Node
-from .points import Point
+from .points import Point, Style
 from .survey import Survey
 
-MOST_DIGITS = 3000
+MOST_DIGITS = 1500
 _CANCELLING = frozenset(["add", "sub", "sum", "matmul", "einsum", "cumsum", "det", "log", "sin", "cos", "cholesky"])
-_PROBES = 12  # entries of a gradient that is too large to take whole
+_WHOLE, _PROBES = 150, 16  # a gradient with more entries than the first is compared at only the second many
 
 
-class Evidence(NamedTuple):
-    """What high precision shows."""
+class Bench:
+    """What the claims of one file share. A value depends only on its term and its point, never on who asked first."""
 
-    point: Point
-    comparison: Comparison
-    evaluator: Evaluator
-    sides: tuple[Array, ...] = ()
-    entries: Array | None = None  # the flat positions that `sides` hold, if not all
+    def __init__(self, seed: int = 0) -> None:
+        self.seed, self.graph = seed, Graph()
+        self._evaluators: dict[tuple[object, ...], Evaluator] = {}
 
-
-class Trial:
-    def __init__(
-        self,
-        graph: Graph,
-        left: Term,
-        right: Term,
-        domain: Term,
-        deadline: Deadline,
-        variants: Sequence[tuple[Term, Term]] = (),
-    ) -> None:
-        """Each of `variants` is the claim with one rounded constant moved by as much as it may be off."""
-        self.graph, self.deadline = graph, deadline
-        self.left, self.right, self.domain = graph.node(left), graph.node(right), graph.node(domain)
-        self.variants = [(graph.node(a), graph.node(b)) for a, b in variants]
-        self.survey = Survey(self.domain, self.left, self.right)
+    def point(self, sizes: dict[str, int], style: Style, draw: int) -> Point:
+        return Point(f"{self.seed} {draw} {list(sizes.values())[:9]}", sizes, style)
 
     def evaluator(self, point: Point) -> Evaluator:
         return Evaluator(self.graph, point, Arithmetic())
 
-    def look(self, evaluator: Evaluator) -> Comparison:
-        """What float64 shows. It can confirm, but only suggest a failure."""
-        comparison = self._attempt(evaluator).comparison
-        if comparison.outcome is Outcome.AGREE and self._is_fragile(evaluator):
+    def shared(self, sizes: dict[str, int], style: Style, draw: int) -> Evaluator:
+        key = (*sizes.items(), style, draw)
+        if key not in self._evaluators:
+            if len(self._evaluators) >= 32:
+                self._evaluators.clear()
+            self._evaluators[key] = self.evaluator(self.point(sizes, style, draw))
+        return self._evaluators[key]
+
+
+class Evidence(NamedTuple):
+    """What high precision shows, and the evaluator that showed it."""
+
+    comparison: Comparison
+    evaluator: Evaluator
+
+
+class Trial:
+    def __init__(self, bench: Bench, left: Term, right: Term, domain: Term, deadline: Deadline) -> None:
+        self.bench, self.deadline = bench, deadline
+        self.left, self.right, self.domain = map(bench.graph.node, (left, right, domain))
+        self.survey = Survey(self.domain, self.left, self.right)
+        self._variants: list[list[Node]] = []
+
+    def tolerate(self, sides: Sequence[Term]) -> None:
+        """Allows for a gap as large as the change that these variants of the two sides make to it."""
+        self._variants.append([self.bench.graph.node(side) for side in sides])
+
+    def look(self, at: Point | Evaluator) -> Comparison:
+        """What float64 shows."""
+        evaluator = self.bench.evaluator(at) if isinstance(at, Point) else at
+        comparison = self._attempt(evaluator)
+        if comparison.outcome in (Outcome.AGREE, Outcome.DIFFER) and self._is_fragile(evaluator):
             return Comparison(Outcome.UNSURE)
         return comparison
 
     def _is_fragile(self, evaluator: Evaluator) -> bool:
-        """Whether mere rounding may have reached a denominator, a logarithm or a mask."""
-        nodes = [node for node in self.survey.guarded if node in evaluator.values]
-        if not any(node.op in _CANCELLING or node.op == "inv" for node in nodes):
+        """Whether what is left of a cancellation may have reached a denominator, a logarithm, a root or a mask."""
+        values = evaluator.values
+        nodes = [node for node in self.survey.guarded if node in values]
+        sums = [values[node] for node in nodes if node.op in _CANCELLING]
+        if any(node.op in ("sqrt", "pow") and not values[node].all() for node in nodes):
+            return True  # the root of a zero that may be a tiny negative
+        if not sums and not any(node.op == "inv" for node in nodes):
             return False
-        sizes = abs(np.concatenate([evaluator.values[node] for node in nodes], None))
-        sums = abs(np.concatenate([[1], *[evaluator.values[node] for node in nodes if node.op in _CANCELLING]], None))
-        return bool(sums.min(where=sums > 0, initial=1) < 1e-11 * sizes.max(where=sizes < np.inf, initial=1))
+        large, small = (
+            abs(np.concatenate([values[node] for node in nodes], None)),
+            abs(np.concatenate([1, *sums], None)),
+        )
+        return bool(small[small > 0].min() < 1e-11 * large[large < np.inf].max(initial=1))
 
-    def settle(self, point: Point, digits: int = 0) -> Evidence:
-        """What high precision shows, with digits to spare over the range of all the magnitudes that it meets."""
+    def settle(self, point: Point, seen: Comparison | None = None) -> Evidence:
+        """What high precision shows, with digits to spare over the range of all the magnitudes that it meets.
+
+        If float64 has `seen` the sides differ at some entry, that may spare the other entries of a gradient.
+        """
         from .precise import Precise
 
         orders = max(self.survey.order, 1) + 2
-        digits = max(digits, 16 * orders)
-        while True:
-            evaluator = Evaluator(self.graph, point, math := Precise(digits))
-            evidence = self._attempt(evaluator)
-            for value in evaluator.values.values():
-                math.note(value[0:1])
+        entry = seen.entry if seen and seen.outcome is Outcome.DIFFER else None
+        needed, digits = 18 * orders, 0
+        while needed > digits:
+            evaluator = Evaluator(self.bench.graph, point, math := Precise(digits := needed))
+            comparison = self._attempt(evaluator, entry)
+            with math.context():
+                for lanes in evaluator.values.values():
+                    math.note(a for a, b in zip(lanes[:1].flat, lanes[-1:].flat) if abs(a) > 100 * abs(a - b))
             needed = orders * (math.greatest - math.least + 10)
-            if needed <= digits:
-                return evidence
-            if needed > MOST_DIGITS:
-                return Evidence(point, Comparison(Outcome.UNSURE), evaluator)
-            digits = needed + 4 * orders
+            if comparison.outcome is Outcome.UNDEFINED and self.survey.order:
+                needed *= 2  # a step that is too long can leave the domain
+            if needed > MOST_DIGITS or (comparison.fails and math.untypical):
+                return Evidence(Comparison(Outcome.UNSURE), evaluator)
+        return Evidence(comparison, evaluator)
 
-    def refute(self, point: Point) -> Evidence:
-        """`settle`, with a failure counted only if it is there again at twice the digits."""
-        first = self.settle(point)
-        if not first.comparison.fails:
-            return first
-        second = self.settle(point, 2 * first.evaluator.math.digits)
-        if second.comparison.outcome is first.comparison.outcome or not second.comparison.fails:
-            return second
-        return second._replace(comparison=Comparison(Outcome.UNSURE))
-
-    def _attempt(self, evaluator: Evaluator) -> Evidence:
+    def _attempt(self, evaluator: Evaluator, entry: int | None = None) -> Comparison:
+        """Compares every entry, or only some if a side is a gradient whose others would cost much and add little."""
         evaluator.deadline = self.deadline
-        with evaluator.math.context():
+        size = prod(evaluator.point.shape(self.left.term.shape))
+        plans: list[Array | None] = [None]
+        if size > 1 and any(side.value.op in ("grad", "vjp") for side in (self.left, self.right)):
+            some = sorted({k * (size - 1) // (_PROBES - 1) for k in range(_PROBES)}) if entry is None else [entry]
+            is_enough = size > _WHOLE or (entry is not None and not self.survey.may_kink)
+            plans = [np.asarray(some)] if is_enough else [None, np.asarray(some)]
+        for entries in plans:
             try:
-                return self._compare(evaluator, None)
+                with evaluator.math.context():
+                    comparison = self._compare(evaluator, entries)
             except TooLarge:
-                gradients = [n.value for n in (self.left, self.right) if n.value.op in ("grad", "vjp")]
-            try:
-                if gradients:
-                    size = np.prod(evaluator.point.shape(gradients[0].term.shape), dtype=int)
-                    return self._compare(evaluator, np.unique(np.linspace(0, size - 1, _PROBES, dtype=int)))
-            except TooLarge:
-                pass
-        return Evidence(evaluator.point, Comparison(Outcome.TOO_LARGE), evaluator)
+                continue
+            return comparison if entries is None else comparison._replace(entry=int(entries[comparison.entry]))
+        return Comparison(Outcome.TOO_LARGE)
 
-    def _compare(self, evaluator: Evaluator, entries: Array | None) -> Evidence:
-        def flat(node: Node) -> Array:
-            if entries is not None and node.value.op in ("grad", "vjp") and node not in evaluator.values:
-                for arg in node.value.args:
-                    evaluator.lanes(arg)
-                return evaluator.derivative(node.value, evaluator.values, entries)
-            lanes = evaluator.lanes(node)
-            lanes = lanes.reshape(len(lanes), -1)
-            return lanes if entries is None or lanes.shape[1] == 1 else lanes[:, entries]
-
-        domain = flat(self.domain)
+    def _compare(self, evaluator: Evaluator, entries: Array | None) -> Comparison:
+        domain = evaluator.flat(self.domain, entries)
         if (domain != domain).any():
-            return Evidence(evaluator.point, Comparison(Outcome.OUTSIDE), evaluator)
-        left, right = domain if self.left is self.domain else flat(self.left), flat(self.right)
-        allowance = sum(abs(flat(a)[0] - flat(b)[0] - left[0] + right[0]) for a, b in self.variants)
-        comparison = compare(left, right, evaluator.math, allowance)
-        return Evidence(evaluator.point, comparison, evaluator, (left, right), entries)
+            return Comparison(Outcome.OUTSIDE)
+        left = domain if self.left is self.domain else evaluator.flat(self.left, entries)
+        right = evaluator.flat(self.right, entries)
+        moved = [evaluator.flat(a, entries)[0] - evaluator.flat(b, entries)[0] for a, b in self._variants]
+        return compare(left, right, evaluator.math, sum(abs(gap - left[0] + right[0]) for gap in moved))

@@ -1,153 +1,197 @@
 """The numeric witness: a quick confirmation of a claim, and a thorough search for a point at which it fails."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice, product
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+from itertools import chain
 
 from ..budget import Deadline
-from ..terms import Term
+from ..terms import Term, build
 from .comparison import Comparison, Outcome
 from .evaluator import Evaluator
-from .graph import Graph, below
-from .points import Point, Style
-from .steering import Demand, edge, steer
-from .trial import Evidence, Trial
+from .exploration import ROOMY, crossings, is_always_singular, scattered, typical_sizes
+from .miniature import miniatures
+from .points import CALM, NEGATIVE, PLAIN, POSITIVE, SMALL, WIDE, Point
+from .shrinking import roundest, smallest
+from .steering import steer
+from .trial import Bench, Evidence, Trial
 
-DEEP = 40  # operations on one path, past which a gradient is likely to vanish or explode at a plain point
-PLAIN, CALM, SMALL, WIDE = Style(), Style(calm=True), Style(0.1), Style(12.0)
-POSITIVE, NEGATIVE = Style(0.7, 0.9), Style(0.7, -0.9)
-UNEQUAL = (3, 2, 4, 2, 3)
-_SIZES = (
-    (1,),
-    (2,),
-    (2, 1),
-    (1, 2),
-    (2, 3),
-    (3, 2),
-    (3,),
-    (2, 3, 4),
-    (4, 2, 3),
-    (3, 4, 2),
-    (4,),
-    (5, 3, 2),
-    (2, 5),
-    (6,),
-)
-_ROOMY = 400  # entries of the largest array, in a search
-
-
-class Finding(NamedTuple):
-    """`error` is the worst relative gap at the `points` at which the sides agreed. With none, `doubt` says why."""
-
-    failure: Evidence | None = None
-    points: int = 0
-    error: float | None = None
-    doubt: Outcome | None = None
-
-    def including(self, comparison: Comparison) -> "Finding":
-        if comparison.outcome is Outcome.AGREE:
-            return Finding(None, self.points + 1, max(self.error or 0, comparison.error))
-        if self.points or (self.doubt and comparison.outcome is Outcome.OUTSIDE):
-            return self
-        return Finding(doubt=comparison.outcome)
-
-
-class Bench:
-    """What the claims of one file share. A value depends only on its term and its point, never on who asked first."""
-
-    def __init__(self, seed: int = 0) -> None:
-        self.seed, self.graph = seed, Graph()
-        self.evaluators: dict[tuple[object, ...], Evaluator] = {}
+_MOST_ALARMS = 4  # of one kind, that are taken up in high precision in one pass
+_HEAVY = 10_000  # entries of the largest array, past which a claim is tried at very few points
 
 
 class Witness:
+    """Gathers what the numbers say of `left == right`, at points where `domain` is defined.
+
+    Afterwards `failure` holds a confirmed counterexample, if there is one. Otherwise the sides agreed at `points`
+    points, to a relative `error`; and if at none, `doubt` says why. With `brief`, a failure is not made round.
+    """
+
     def __init__(
-        self,
-        bench: Bench,
-        left: Term,
-        right: Term,
-        domain: Term | None = None,
-        deadline: Deadline | None = None,
-        variants: Sequence[tuple[Term, Term]] = (),
+        self, bench: Bench, left: Term, right: Term, domain: Term, deadline: Deadline, brief: bool = False
     ) -> None:
-        self.bench = bench
-        self.trial = Trial(bench.graph, left, right, domain or left, deadline or Deadline(), variants)
+        self.bench, self.terms, self.brief = bench, (left, right, domain), brief
+        self.trial = Trial(bench, left, right, domain, deadline)
         self.survey = self.trial.survey
-        self.styles = (CALM, SMALL, PLAIN) if self.survey.height > DEEP else (PLAIN, PLAIN, POSITIVE, SMALL, CALM)
+        self.styles = (CALM, SMALL, PLAIN) if self.survey.is_deep else (PLAIN, PLAIN, POSITIVE, SMALL, PLAIN)
+        self.failure: Evidence | None = None
+        self.points, self.error, self.doubt = 0, 0.0, Outcome.OUTSIDE
+        self._least = self.survey.sizes([1])
+        self._bulk = self.survey.largest(self._least) if self.survey.long else 0
+        self._alarms: Counter[tuple[Outcome, bool]] = Counter()
 
-    def point(self, sizes: dict[str, int], style: Style, draw: int) -> Point:
-        return Point(f"{self.bench.seed} {draw} {sum(sizes.values())}", sizes, style)
-
-    def _shared(self, sizes: dict[str, int], style: Style, draw: int) -> Evaluator:
-        key = (*sizes.items(), style, draw)
-        if key not in self.bench.evaluators:
-            if len(self.bench.evaluators) >= 64:
-                self.bench.evaluators.clear()
-            self.bench.evaluators[key] = self.trial.evaluator(self.point(sizes, style, draw))
-        return self.bench.evaluators[key]
-
-    def _typical_sizes(self) -> Iterator[dict[str, int]]:
-        """Unequal sizes first; then others, for a claim that is too large or undefined at those."""
-        patterns = [UNEQUAL, (2, 3, 3), (2,), (1,), (4, 3, 2, 1), (1, 2, 3, 4), (6,), (9, 12)]
-        distinct = {tuple(sizes.values()): sizes for sizes in map(self.survey.sizes, patterns)}
-        least = self.survey.largest(self.survey.sizes([2]))
-        return (sizes for sizes in distinct.values() if self.survey.largest(sizes) <= max(least, _ROOMY))
-
-    def confirm(self) -> Finding:
+    def confirm(self) -> None:
         """Compares the sides at unequal sizes and at size 1."""
-        finding = Finding()
-        for sizes in self._typical_sizes():
-            if (finding := self._confirm_at(sizes, finding)).failure:
-                return finding
-            if finding.points:
-                break
-        if finding.points and max(sizes.values(), default=1) > 1:
-            evaluator = self._shared(self.survey.sizes([1]), self.styles[0], 0)
-            comparison = self.trial.look(evaluator)
-            return self._weigh(evaluator.point, finding) if comparison.fails else finding.including(comparison)
-        return finding
+        if self._bulk > ROOMY and (self._consult_miniatures() or self._bulk > _HEAVY):
+            return
+        for sizes in typical_sizes(self.survey):
+            self._alarms.clear()
+            if self._confirm_at(sizes):
+                if not self.failure and sizes != self._least:
+                    self._examine(self.bench.shared(self._least, self.styles[0], 0))
+                return
+        if self.survey.long:
+            self._consult_miniatures()
 
-    def _confirm_at(self, sizes: dict[str, int], finding: Finding) -> Finding:
-        unsure: list[Point] = []
+    def search(self) -> None:
+        """Goes on to many sizes and scales, to both sides of every mask, and to gaps too small for float64."""
+        if self._bulk > _HEAVY:
+            if small := next((small for small in self._miniatures if small.points and not small.failure), None):
+                small.search()
+                self._enlarge(small)
+            return
+        self._alarms.clear()
+        for point in chain(scattered(self.trial), crossings(self.trial)):
+            seen = self._examine(point)
+            if seen.outcome is Outcome.UNSURE and self._is_worth_settling(seen):
+                self._weigh(point)
+            if self.failure:
+                return
+        for draw, pattern in enumerate([(1,), (2,), (3, 2, 2), (1,)]):
+            start = self.bench.point(self.survey.sizes(pattern), self.styles[0] if draw < 3 else NEGATIVE, draw)
+            if not self.failure and (steered := steer(self.trial, start)):
+                self._weigh(steered)
+
+    def _confirm_at(self, sizes: dict[str, int]) -> bool:
+        """Tries random points, then high precision, then steered points, until one of them tells."""
+        start = None
         for draw, style in enumerate(self.styles):
-            evaluator = self._shared(sizes, style, draw)
-            comparison = self.trial.look(evaluator)
-            if comparison.fails:
-                if (finding := self._weigh(evaluator.point, finding)).failure or finding.points:
-                    return finding
-            elif (finding := finding.including(comparison)).points:
-                return finding
-            elif comparison.outcome is Outcome.UNSURE:
-                unsure.append(evaluator.point)
-        start = unsure[0] if unsure else self.point(sizes, self.styles[0], 0)
-        if (finding := self._weigh(start, finding)).failure or finding.points:
-            return finding
-        for draw, style in enumerate((PLAIN, POSITIVE, NEGATIVE, WIDE)):
-            if point := self._steered(self.point(sizes, style, draw)):
-                return self._weigh(point, finding)
-        return finding
+            evaluator = self.bench.shared(sizes, style, draw)
+            if self._examine(evaluator).outcome is Outcome.UNSURE:
+                start = start or evaluator.point
+            if self.failure or self.points:
+                return True
+        if self._weigh(start or self.bench.point(sizes, self.styles[0], 0)) is Outcome.UNDEFINED:
+            return bool(self.failure)
+        for draw, style in enumerate((PLAIN, NEGATIVE, WIDE)):
+            if self.failure or self.points:
+                break
+            point = steer(self.trial, self.bench.point(sizes, style, draw))
+            if point and self._examine(point).outcome in (Outcome.UNSURE, Outcome.OUTSIDE):
+                self._weigh(point)
+        return bool(self.failure or self.points)
 
-    def _steered(self, point: Point, *wishes: Demand) -> Point | None:
-        return steer(self.bench.graph, point, self.trial.domain, wishes, self.trial.deadline)
+    @cached_property
+    def _miniatures(self) -> list[Witness]:
+        found = miniatures(self.terms, [dim.at({}) for dim in self.survey.long])
+        witnesses = [Witness(self.bench, *terms, self.trial.deadline, brief=True) for terms in found]
+        for small in witnesses:
+            small._miniatures = []
+        return witnesses
 
-    def _weigh(self, point: Point, finding: Finding) -> Finding:
-        """Adds what high precision shows at `point`."""
-        evidence = self.trial.refute(point)
-        if not evidence.comparison.fails:
-            return finding.including(evidence.comparison)
-        if self.is_set_aside(evidence):
-            return finding.including(Comparison(Outcome.UNDEFINED))
-        return finding._replace(failure=evidence)
+    def _consult_miniatures(self) -> bool:
+        """Takes over the agreement of a miniature, or else tries the full size where one has failed."""
+        for small in self._miniatures:
+            small.confirm()
+            if small.points and not small.failure:
+                self.points, self.error = small.points, small.error
+                return True
+        if self._bulk > _HEAVY:
+            self._enlarge(next((small for small in self._miniatures if small.failure), None))
+        return bool(self.failure or self.points)
 
-    def is_set_aside(self, evidence: Evidence) -> bool:
-        """A zero denominator or a singular matrix is a failure only if it arises at every size."""
-        if evidence.comparison.outcome is not Outcome.UNDEFINED or not evidence.evaluator.math.singular:
+    def _enlarge(self, small: Witness | None) -> None:
+        """One look at the full size. High precision may not reach it; it has then confirmed the miniature's failure."""
+        like = small.failure.evaluator.point if small and small.failure else self.bench.point({}, PLAIN, 0)
+        sizes = {name: like.sizes.get(name, 2) for name in self._least}
+        seen = self.trial.look(evaluator := self.bench.evaluator(self.bench.point(sizes, like.style, 0)))
+        if seen.outcome is not Outcome.DIFFER:
+            self._record(seen)
+        else:
+            self._weigh(evaluator.point, seen)
+        if self.doubt is Outcome.TOO_LARGE and small and small.failure:
+            self.doubt = Outcome.SUSPECT
+            if seen.is_gross and not evaluator.math.untypical:
+                self.failure = Evidence(seen, evaluator)
+
+    def _examine(self, at: Point | Evaluator) -> Comparison:
+        """Records what float64 shows, or takes up the failure that it suggests."""
+        seen = self.trial.look(at)
+        if seen.outcome is Outcome.AGREE:
+            self._record(seen)
+        elif seen.fails and self._is_worth_settling(seen):
+            point = at if isinstance(at, Point) else at.point
+            if seen.outcome is Outcome.UNDEFINED or not self._shrink(point, seen.outcome, is_visible=True):
+                self._weigh(point, seen)
+        return seen
+
+    def _is_worth_settling(self, seen: Comparison) -> bool:
+        """A claim that float64 cannot follow raises false alarms everywhere, and each costs much."""
+        self._alarms[kind := (seen.outcome, seen.is_gross)] += 1
+        return self._alarms[kind] <= _MOST_ALARMS
+
+    def _record(self, comparison: Comparison) -> None:
+        if comparison.outcome is Outcome.AGREE:
+            self.points, self.error = self.points + 1, max(self.error, comparison.error)
+        elif comparison.outcome is not Outcome.OUTSIDE:
+            self.doubt = comparison.outcome
+
+    def _weigh(self, point: Point, seen: Comparison | None = None) -> Outcome:
+        """Records what high precision shows."""
+        evidence = self.trial.settle(point, seen)
+        outcome = evidence.comparison.outcome
+        if self._refutes(evidence):
+            self.failure = evidence
+            self._shrink(point, outcome, is_visible=seen is not None and seen.outcome is outcome)
+        else:
+            self._record(evidence.comparison)
+        return outcome
+
+    def _shrink(self, point: Point, outcome: Outcome, is_visible: bool) -> bool:
+        """Looks for a simpler point that fails in the same way. Float64 screens them if it can see the failure."""
+        if self._bulk > _HEAVY:
             return False
-        return not self._always_singular()
+        seen: dict[Point, Comparison] = {}
 
-    def _always_singular(self) -> bool:
+        def screen(point: Point) -> Comparison | None:
+            seen[point] = self.trial.look(point) if is_visible else self.trial.settle(point).comparison
+            return seen[point] if seen[point].outcome is outcome else None
+
+        small = smallest(self.trial, point, screen)
+        for candidate in [small] if self.brief else roundest(self.trial, small, screen):
+            if candidate is not point:
+                evidence = self.trial.settle(candidate, seen[candidate])
+                if evidence.comparison.outcome is outcome and self._refutes(evidence):
+                    self.failure = evidence
+                    return True
         return False
 
-    def search(self, finding: Finding) -> Finding:
-        """Goes on from `confirm`, to many sizes and scales, and to both sides of every mask."""
-        return finding
+    def _refutes(self, evidence: Evidence) -> bool:
+        """A zero denominator, a singular matrix or a kink is a failure only if it can arise at every size."""
+        if evidence.comparison.outcome is Outcome.UNDEFINED and evidence.evaluator.math.singular:
+            return not evidence.evaluator.point.folded and self._is_always_singular
+        return evidence.comparison.fails
+
+    @cached_property
+    def _is_always_singular(self) -> bool:
+        return is_always_singular(self.trial)
+
+
+def is_defined_somewhere(*sides: Term, seed: int = 0) -> bool:
+    """Whether a point is found at which every side is defined, whatever their values there."""
+    first, *others = [build("sum", build("eq", side, side)) for side in sides]
+    count = sum(others, first)
+    witness = Witness(Bench(seed), count, count, count, Deadline())
+    witness.confirm()
+    return witness.points > 0

@@ -1,0 +1,50 @@
+"""The same claim with its long literal lengths made short, for when they cannot be folded.
+
+Lengths keep the relations that reshapes, slices and windows rely on: with 768 = 12 * 64 and 2304 = 3 * 768, they
+may become 12 = 3 * 4 and 36. A miniature is another claim, so it can support a proof but never refute by itself.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import cycle, product
+from typing import Any
+
+from ..terms import Dim, Term, dim, number
+from .graph import rebuilt
+from .survey import LONG
+
+
+def miniatures(sides: Sequence[Term], lengths: Sequence[int]) -> Iterator[list[Term]]:
+    """Well-shaped ones. A relation between lengths may be chance, and so may a number that equals a length."""
+    for keeps_relations, scales_numbers in product((True, False), repeat=2):
+        small = rebuilt(sides, _Scale(lengths, keeps_relations, scales_numbers).applied)
+        if not any(side.fault for side in small):
+            yield small
+
+
+class _Scale:
+    def __init__(self, lengths: Sequence[int], keeps_relations: bool, scales_numbers: bool) -> None:
+        self.short: dict[int, int] = {}
+        fresh = cycle([3, 4, 5, 2])
+        for length in sorted(lengths):
+            self.short[length] = (keeps_relations and self._related(length)) or next(fresh)
+        self.near = {old + k: new + k for k in (1, -1, 0) for old, new in self.short.items()}
+        self.numbers = self.near if scales_numbers else {}
+
+    def _related(self, length: int) -> int:
+        """The short form of a product or a sum of known lengths, or else 0."""
+        pairs = list(product(self.short.items(), [*self.short.items(), *[(k, k) for k in range(1, LONG + 1)]]))
+        products = (x * y for (a, x), (b, y) in pairs if a * b == length)
+        return next(products, 0) or next((x + y for (a, x), (b, y) in pairs if a + b == length), 0)
+
+    def applied(self, term: Term, args: list[Term]) -> Term:
+        if term.op == "number":
+            return number(self.numbers.get(term.params["value"], term.params["value"]))
+        return term.with_args(*args, **{key: self._parameter(value) for key, value in term.params.items()})
+
+    def _parameter(self, value: Any) -> Any:
+        if isinstance(value, tuple):
+            parts = [self._parameter(part) for part in value]
+            return type(value)(*parts) if hasattr(value, "_fields") else tuple(parts)
+        if isinstance(value, Dim) and value.literal and (length := abs(value.literal)) > LONG:
+            return dim((self.near.get(length) or self._related(length) or length) * (value.literal // length))
+        return value
