@@ -1,0 +1,69 @@
+"""A document, read as far as it can be without judging anything."""
+
+from bisect import bisect_left
+from functools import cache, cached_property
+from pathlib import Path
+
+from ...terms import Diagnostic, InputError
+from .directives import apply_directive
+from .habits import Habits
+from .macros import find_macros
+from .names import Dialect
+from .outline import Outline
+from .sources import Passage, read_source
+from .statements import Statements
+
+MOST_CHARACTERS = 2_000_000  # of text, which leaves out a notebook's code and pictures
+
+# What a reader supplies when the forward pass is a picture, or is taken for granted.
+_CUSTOMS = r"""
+$z^{l} = W^{l} a^{l-1} + b^{l}$ $z^{l} = a^{l-1} W^{l} + b^{l}$ $z^{l} = W^{l} h^{l-1} + b^{l}$
+$z^{l} = h^{l-1} W^{l} + b^{l}$ $z^{l} = W^{l-1} a^{l-1} + b^{l-1}$ $a^{l} = \sigma(z^{l})$ $a^{l} = g(z^{l})$
+$a^{l} = f(z^{l})$ $h^{l} = \sigma(z^{l})$ $z = W x + b$ $z = w^T x + b$ $z = x W + b$ $a = \sigma(z)$
+$a = \operatorname{softmax}(z)$ $a = z$ $L = -(y \log a + (1 - y) \log(1 - a))$ $L = -\sum_k y_k \log a_k$
+$L = \frac{1}{2} (a - y)^2$
+"""
+
+
+class Document:
+    def __init__(self, text: str, path: str, customary: bool = False) -> None:
+        self.source = read_source(text, Path(path).suffix.lower())
+        if sum(len(page.text) for page in self.source.pages) > MOST_CHARACTERS:
+            raise InputError("too-large", f"a document may hold {MOST_CHARACTERS:,} characters of text", help="split it up")
+        self.macros = find_macros(self.source.prose)
+        self.statements = Statements(self.source.formulas, self.macros)
+        self.habits = Habits(self.statements.chains, self.statements.shapes)
+        self.errors: list[Diagnostic] = []
+        self.customary = customary
+        self.outline = cache(self._outline)
+        self.outline(Dialect.PLAIN)
+
+    def _outline(self, dialect: Dialect) -> Outline:
+        outline = Outline(self.source, self.statements.chains, self.statements.shapes, self.habits, dialect, self.customary)
+        for directive in self.source.directives:
+            try:
+                apply_directive(directive, outline)
+            except InputError as error:
+                self.errors += [error.diagnostic._replace(span=directive.span)] * (dialect is Dialect.PLAIN)
+        return outline
+
+    @cached_property
+    def customs(self) -> Outline:
+        return Document(_CUSTOMS, "customs.md", customary=True).outline(Dialect.PLAIN)
+
+    @cached_property
+    def _exempt(self) -> set[int]:
+        skips = [directive.position for directive in self.source.directives if directive.text == "skip"]
+        return {bisect_left(self._formula_ends, position) for position in skips}
+
+    @cached_property
+    def _formula_ends(self) -> list[int]:
+        return [formula.place.page.origin + formula.place.end for formula in self.source.formulas]
+
+    def is_exempt(self, place: Passage) -> bool:
+        """Whether `derive: skip` stands in or just before the formula."""
+        return bisect_left(self._formula_ends, place.position) in self._exempt
+
+    @property
+    def texts(self) -> dict[str | int | None, str]:
+        return {page.cell: page.text for page in self.source.pages}

@@ -1,0 +1,201 @@
+"""Finds the mathematics in Markdown, LaTeX and notebooks, with its place and the prose around it.
+
+What is not the author's running text (code, comments) is blanked out, never removed, so offsets stay true.
+"""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from ...terms import InputError, Span
+
+_ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|aligned|split|dmath|IEEEeqnarray"
+_DISPLAY = r"(?:(?!\n\#+[ ]|\\begin\{(?P=env)\}).){1,8000}?"
+_MATH = re.compile(
+    rf"""\\\$
+    | \\begin\{{(?P<env>(?:{_ENVIRONMENTS})\*?)\}} {_DISPLAY} \\end\{{(?P=env)\}}
+    | \$\$ (?P<dollars>(?:(?!\n\#+[ ]).){{0,8000}}?) \$\$
+    | \\?\\\[ (?![\d.]+\s*[a-z]{{2}}\]) (?P<brackets>(?:(?!\n\#+[ ]|(?<!\\)\\\[).){{1,8000}}?) \\?\\\]
+    | \\?\\\( (?P<parentheses>(?:(?!\n\s*\n|\\\().){{1,2000}}?) \\?\\\)
+    | \$`? (?P<dollar>(?:(?!\n\s*\n)[^$]){{1,2000}}?) [`\\]?\$ (?!\d+\b[^$\n]*(?:\n|\Z))""",
+    re.VERBOSE | re.DOTALL,
+)
+_MARKDOWN_ASIDES = re.compile(r"<!--(?P<comment>(?:(?!<!--).)*?)-->|(?<![$`])`[^`\n]+`(?!\$)|(?m:^[ >]*>)", re.DOTALL)
+_LATEX_ASIDES = re.compile(
+    r"\\[\\%]|%(?P<comment>[^\n]*)|\\verb(?P<mark>[^a-z\s])[^\n]*?(?P=mark)"
+    r"|\\begin\{(?P<env>verbatim|lstlisting|minted|comment|tikzpicture)\}.*?(?:\\end\{(?P=env)\}|\Z)",
+    re.DOTALL,
+)
+_LATEX_HEADING = re.compile(r"\\(?:chapter|(?:sub)?section)\b")
+_DIRECTIVE = re.compile(r"\s*derive:\s*(.*?)\s*\Z", re.DOTALL)
+
+
+@dataclass(eq=False)
+class Page:
+    """A file, or one Markdown cell of a notebook."""
+
+    text: str
+    cell: int | None = None
+    origin: int = 0  # the length of the pages before it
+    visible: str = ""  # the text with code and comments blanked out
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def offset(self, line: int) -> int:
+        """Where the line, counted from 0, starts."""
+        return self._line_starts[line] if line < len(self._line_starts) else len(self.text)
+
+    def span(self, start: int, end: int) -> Span:
+        first, last = (bisect_right(self._line_starts, offset) for offset in (start, max(start, end - 1)))
+        return Span(first, start - self.offset(first - 1) + 1, last, end - self.offset(last - 1) + 1, self.cell)
+
+    def blank(self, start: int, end: int) -> str:
+        return re.sub(r"[^\n]", " ", self.text[start:end])
+
+
+class Passage(NamedTuple):
+    """A stretch of a page: a formula, a directive or a `proof` block."""
+
+    page: Page
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.page.text[self.start : self.end]
+
+    @property
+    def span(self) -> Span:
+        return self.page.span(self.start, self.end)
+
+    @property
+    def position(self) -> int:
+        """The offset in the whole document."""
+        return self.page.origin + self.start
+
+    def part(self, start: int, end: int) -> "Passage":
+        return Passage(self.page, start, end)
+
+
+class Formula(NamedTuple):
+    place: Passage
+    before: str  # the prose since the previous formula
+    after: str  # the prose up to the next
+    column_head: Passage | None = None  # in a table, the formula at the head of its column
+
+
+@dataclass
+class Source:
+    pages: list[Page] = field(default_factory=list)
+    formulas: list[Formula] = field(default_factory=list)
+    directives: list[Passage] = field(default_factory=list)
+    proof_blocks: list[Passage] = field(default_factory=list)
+    headings: list[int] = field(default_factory=list)  # positions
+
+    def section(self, position: int) -> int:
+        return bisect_right(self.headings, position)
+
+    @cached_property
+    def prose(self) -> str:
+        """All that is visible, indexed by position."""
+        return "".join(page.visible for page in self.pages)
+
+
+def read_source(text: str, suffix: str) -> Source:
+    source, origin = Source(), 0
+    for cell, content in _markdown_cells(text) if suffix == ".ipynb" else [(None, text)]:
+        page = Page(content, cell, origin, content)
+        origin += len(content)
+        source.pages.append(page)
+        if suffix == ".tex":
+            _hide(source, page, _LATEX_ASIDES)
+            source.headings += [match.start() for match in _LATEX_HEADING.finditer(page.visible)]
+            source.formulas += _formulas(page)
+        else:
+            _read_markdown(source, page)
+    return source
+
+
+def _markdown_cells(text: str) -> list[tuple[int | None, str]]:
+    try:
+        cells = enumerate(json.loads(text)["cells"])
+        return [(number, "".join(cell["source"])) for number, cell in cells if cell["cell_type"] == "markdown"]
+    except json.JSONDecodeError as error:
+        place = Span(error.lineno, error.colno, error.lineno, error.colno + 1)
+        raise InputError("notebook", f"the notebook is not valid JSON: {error.msg}", place) from None
+    except (KeyError, TypeError, RecursionError):
+        raise InputError("notebook", "this is not a notebook of format 4: it has no list of cells") from None
+
+
+def _read_markdown(source: Source, page: Page) -> None:
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "code", "lheading", "html_block"])
+    pieces, done, tables = [], 0, []
+    for block in parser.parse(page.text):
+        start, end = map(page.offset, block.map or (0, 0))
+        if block.type == "heading_open":
+            source.headings.append(page.origin + start)
+        elif block.type == "table_open":
+            tables.append((start, end))
+        elif block.type == "fence" and block.map:
+            first = page.offset(block.map[0] + 1)
+            last = page.offset(block.map[0] + 1 + block.content.count("\n"))
+            language = block.info.strip().strip("{}")
+            if language == "proof":
+                source.proof_blocks.append(Passage(page, first, last))
+            shown = page.blank(start, end)
+            if language == "math" and last + 2 <= end:
+                shown = "$$" + page.blank(start + 2, first) + page.text[first:last] + "$$" + page.blank(last + 2, end)
+            pieces += [page.text[done:start], shown]
+            done = end
+    page.visible = "".join(pieces) + page.text[done:]
+    _hide(source, page, _MARKDOWN_ASIDES)
+    source.formulas += _with_column_heads(_formulas(page), tables)
+
+
+def _hide(source: Source, page: Page, asides: re.Pattern[str]) -> None:
+    """Blanks out the asides, and keeps the comments that are addressed to us."""
+
+    def hidden(match: re.Match[str]) -> str:
+        if directive := _DIRECTIVE.match(match["comment"] or ""):
+            start = match.start("comment")
+            source.directives.append(Passage(page, start + directive.start(1), start + directive.end(1)))
+        return match[0] if match[0] in ("\\\\", "\\%") else page.blank(*match.span())
+
+    page.visible = asides.sub(hidden, page.visible)
+
+
+def _formulas(page: Page) -> list[Formula]:
+    text = page.visible
+    matches = [match for match in _MATH.finditer(text) if match.lastgroup]
+    ends = [0, *(match.end() for match in matches)]
+    starts = [*(match.start() for match in matches), len(text)]
+    prose = [text[end:start] for end, start in zip(ends, starts)]
+    places = [match.span(0 if match.lastgroup == "env" else match.lastgroup or 0) for match in matches]
+    return [Formula(Passage(page, *place), prose[n], prose[n + 1]) for n, place in enumerate(places)]
+
+
+def _with_column_heads(formulas: list[Formula], tables: list[tuple[int, int]]) -> Iterator[Formula]:
+    """A table of functions and their derivatives says `head = cell` for each cell."""
+    heads: dict[tuple[int, int], Passage] = {}
+    line = column = -1
+    for formula in formulas:
+        place = formula.place
+        table = bisect_right(tables, (place.start, place.start)) - 1
+        if table < 0 or place.start >= tables[table][1]:
+            yield formula
+            continue
+        column = formula.before.rpartition("\n")[2].count("|") + (column if place.span.line == line else 0)
+        line = place.span.line
+        if place.page.offset(line - 1) == tables[table][0]:
+            heads[table, column] = place
+            yield formula
+        else:
+            yield formula._replace(column_head=heads.get((table, column)))

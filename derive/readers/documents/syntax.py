@@ -1,0 +1,149 @@
+"""The tree of a formula. Two nodes are equal when they say the same, wherever and in whatever font they stand."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+HAT, BAR, TILDE = "\u0302", "\u0304", "\u0303"
+ACCENT_WORDS = {HAT: "hat", BAR: "bar", TILDE: "tilde"}
+
+
+class Unreadable(Exception):
+    """A formula is not understood. `help` is a directive that would let it be read."""
+
+    def __init__(self, reason: str, help: str | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.help = reason, help
+
+
+class Step(NamedTuple):
+    """A layer or a time: `l-1` is ("l", -1), and `2` is ("", 2)."""
+
+    letter: str
+    offset: int
+
+    @property
+    def generic(self) -> bool:
+        """Stands for every layer; a capital is the last one."""
+        return self.letter.islower()
+
+    def __str__(self) -> str:
+        return f"{self.letter}{self.offset:+}" if self.letter and self.offset else self.letter or str(self.offset)
+
+
+class Name(NamedTuple):
+    """What a value is called, indices aside: `W_{hh}^{[l]}` is ("W", "hh", l)."""
+
+    base: str
+    label: str = ""
+    step: Step | None = None
+
+    def __str__(self) -> str:
+        """As an identifier of a proof file."""
+        step = str(self.step or "").replace("-1", "_prev").replace("+1", "_next").replace("-", "_less")
+        text = "_".join(filter(None, (self.base, self.label.replace("*", "star").replace("²", "sq"), step)))
+        return re.sub(r"\W", "_", "".join(map(_spelt, text))).replace("lambda", "lam")
+
+
+def _spelt(character: str) -> str:
+    if character in ACCENT_WORDS:
+        return "_" + ACCENT_WORDS[character]
+    if character.isascii():
+        return character
+    word = unicodedata.name(character, "x").split()[-1].replace("LAMDA", "LAMBDA")
+    return word.capitalize() if character.isupper() else word.lower()
+
+
+@dataclass(frozen=True)
+class Node:
+    """
+    kind         args                        text
+    number                                   its digits
+    symbol       its scripts                 its base; resolved into `name`, with `name`, `indices` and `example`
+    sub, sup     the script, if it parses    the script, flattened
+    scripted     a bracket, its scripts      resolved into `power`, `transpose` and `entry`
+    add          terms                       one sign for each
+    product      factors                     one sign for each: a space, or one of · * × ⊙ ⊗ @ /
+    bracket      its comma-separated parts   ( [ { or | ‖ ⟨
+    fraction     above, below
+    sum, prod    body, limits...             the letters that it runs over
+    derivative   of, with respect to         `open` if the end of `of` is not marked
+    gradient     with respect to             shorthand such as `dW`, which names no loss
+    call         function, arguments...      one prime for each derivative
+    relation     left, right                 = ≠ < > ≤ ≥
+    cases        value, condition, ...
+    """
+
+    kind: str
+    args: tuple[Node, ...] = ()
+    text: str = ""
+    name: Name = Name("")  # noqa: RUF009
+    indices: tuple[str, ...] = ()
+    example: str = ""  # the i of x^{(i)}
+    bold: bool = field(default=False, compare=False)
+    start: int = field(default=0, compare=False)
+    end: int = field(default=0, compare=False)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.kind, self.args, self.text, self.name, self.indices, self.example))
+
+    def walk(self) -> Iterator[Node]:
+        pending = [self]
+        while pending:
+            yield (node := pending.pop())
+            pending += reversed(node.args)
+
+    def shifted(self, letter: str, to: Step) -> Node:
+        """Said of another layer: `to` in place of `letter`."""
+
+        def shift(node: Node) -> Node:
+            step = node.name.step
+            if not step or step.letter != letter:
+                return node
+            return replace(node, name=node.name._replace(step=Step(to.letter, to.offset + step.offset)))
+
+        return self if to == (letter, 0) else self.rewritten(shift)
+
+    def has(self, *kinds: str) -> bool:
+        return any(node.kind in kinds for node in self.walk())
+
+    def with_args(self, *args: Node) -> Node:
+        return replace(self, args=args)
+
+    def over(self, kind: str, *args: Node, text: str = "") -> Node:
+        """A new node written at the same place."""
+        return Node(kind, args, text, start=self.start, end=self.end)
+
+    def rewritten(self, rule: Callable[[Node], Node]) -> Node:
+        """The rule applied to every node, from the leaves up."""
+        return rule(self.with_args(*(arg.rewritten(rule) for arg in self.args)) if self.args else self)
+
+    @property
+    def bare(self) -> Node:
+        """Without the brackets that only group."""
+        node = self
+        while node.kind == "bracket" and node.text in "([{" and len(node.args) == 1:
+            node = node.args[0]
+        return node
+
+    @cached_property
+    def names(self) -> list[Name]:
+        return list(dict.fromkeys(node.name for node in self.walk() if node.kind == "name"))
+
+    @cached_property
+    def differentiates(self) -> bool:
+        return any(n.kind in ("derivative", "gradient") or (n.kind == "call" and n.text) for n in self.walk())
+
+
+def joined(kind: str, parts: list[Node], text: str = "") -> Node:
+    """A node that stretches over its parts."""
+    return Node(kind, tuple(parts), text, start=min(p.start for p in parts), end=max(p.end for p in parts))

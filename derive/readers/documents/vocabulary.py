@@ -1,0 +1,50 @@
+"""What letters and words customarily stand for. These only order and bound the readings that are tried."""
+
+from .syntax import HAT, TILDE, Name
+
+FUNCTIONS = {
+    **{name: name for name in ("exp", "log", "sin", "cos", "tanh", "sinh", "cosh", "erf", "sqrt", "abs", "sign")},
+    **{name: name for name in ("sigmoid", "softplus", "relu", "softmax", "logsumexp", "sum", "mean", "max", "min")},
+    **{name: name for name in ("trace", "det", "diag", "dot", "prod", "multiply", "outer", "sech", "tan")},
+    **{"ln": "log", "tr": "trace", "sgn": "sign", "sigm": "sigmoid", "logistic": "sigmoid", "matmul": "dot"},
+    **{"crossentropy": "crossentropy", "ce": "crossentropy", "xent": "crossentropy", "lse": "logsumexp"},
+}
+VALUE_WORDS = ("net", "out", "output", "input", "loss", "cost", "error", "err", "target", "logits", "logit", "label",
+               "labels", "pred", "true", "total", "bias", "weight", "var", "score", "hidden", "act")  # fmt: skip
+
+FUNCTION_LETTERS = frozenset("fghσφψΦςFℓLJℒ")
+LOSSES = frozenset(("L", "J", "C", "E", "ℒ", "ℓ", "l", "ξ", "loss", "cost", "error", "err", "mse", "nll", "ce"))
+WEIGHTS = frozenset("wWθΘUVω")
+COUNTS = frozenset("mnNMBDdHKT")
+SCALARS = frozenset("λαηετρπ")
+_PREDICTIONS = frozenset(("y" + HAT, "y" + TILDE, "a", "o", "p", "h", "s", "q", "out", "output", "pred"))
+_TARGETS = frozenset(("y", "t", "target", "label", "labels"))
+
+# Words by which prose, in several languages, names what a formula leaves open.
+PROSE = {
+    "sigmoid": r"sigmoid|logisti|log[ií]stic|シグモイド|시그모이드|сигмоид|逻辑",
+    "tanh": r"tanh",
+    "relu": r"relu",
+    "softmax": r"softmax|ソフトマックス|소프트맥스",
+    "identity": r"linear activation|identity (?:function|activation)|恒等",
+    "OneHot": r"one[- ]?hot|1-of-|独热|獨熱|원[- ]?핫|sums? (?:up )?to (?:1|one)|和为\s*1",
+    "Symmetric": r"sym+[eé]tri|sim[eé]tri|对称|對稱|対称|대칭|симметр|covarian|协方差",
+    "shape": r"shape|size|dimensi|\bdims?\b|matri[xzc]|vector|维|維|形状|大小|矩阵|向量|次元|行列|차원|크기|размер|taille|tama",
+}
+
+
+def is_loss(name: Name) -> bool:
+    return (name.base.lower() if name.base[1:] else name.base) in LOSSES
+
+
+def is_prediction(name: Name) -> bool:
+    return name.base.lower() in _PREDICTIONS or (name.base.lower() == "y" and name.label in ("hat", "pred"))
+
+
+def is_target(name: Name) -> bool:
+    return name.base.lower() in _TARGETS and not is_prediction(name)
+
+
+def is_error(name: Name) -> bool:
+    """A layer's error, which is a gradient whether or not the document says so."""
+    return name.base == "δ"
