@@ -26,7 +26,6 @@ _ABOUT_SHAPES = re.compile(r"shape|size|dimension|broadcast|axis|axes|aligned|in
 class Outcome(NamedTuple):
     decision: Decision
     cause: Diagnostic | None = None  # the place that stopped the trace or the run, and what happened there
-    traced: bool = False  # the trace of this gradient is faithful
 
 
 def sizes_text(sizes: Mapping[str, int]) -> str:
@@ -71,16 +70,16 @@ class Case:
                 about_shapes = isinstance(sample.error, ValueError | RuntimeError | IndexError)
                 if about_shapes and (misfit or _ABOUT_SHAPES.search(str(sample.error))):
                     cause = misfit._replace(notes=(message,)) if misfit else cause
-                    return Outcome(Decision("ill-shaped", cause.code, cause.message), cause, bool(trace.sides(name)))
+                    return Outcome(Decision("ill-shaped", cause.code, cause.message), cause)
                 return Outcome(Decision("unproved", "raises", message), cause)
             if sample.defined and not sample.usable(name):
                 sides = trace.sides(name)
-                if traced := bool(sides and not (sides[0].fault or sides[1].fault or sides_fit(*sides))):
+                if sides and not (sides[0].fault or sides[1].fault or sides_fit(*sides)):
                     wanted, got, where = *(shape_text(side.shape) for side in sides or ()), ""
                 else:
                     wanted, got, where = sample.input(name).shape, sample.gradients[name].shape, self._at(sample)
                 message = f"the gradient has shape {got}, but `{name}` has shape {wanted}{where}"
-                return Outcome(Decision("ill-shaped", "gradient-shape", message), traced=traced)
+                return Outcome(Decision("ill-shaped", "gradient-shape", message))
         return None
 
     def _traced(self, name: str, deadline: Deadline) -> Outcome:
@@ -99,12 +98,12 @@ class Case:
         if (example := decision.counterexample) and not trace.session.draws:
             sample = witness.at(example, trace)
             if sample.usable(name) and sample.matches(trace, name):
-                return Outcome(decision, traced=True)
+                return Outcome(decision)
         numeric = self._numeric(name, None, deadline)
         if numeric.decision.verdict == "refuted":
-            return numeric._replace(traced=decision.verdict == "refuted")
+            return numeric
         if decision.verdict == "unproved" or (decision.verdict != "refuted" and numeric.decision.error is not None):
-            return Outcome(decision, traced=True)
+            return Outcome(decision)
         return Outcome(Decision("unproved", "unconfirmed", f"the trace is {decision.verdict}, but the code's own numbers do not confirm it"))
 
     def _numeric(self, name: str, obstacle: Diagnostic | None, deadline: Deadline) -> Outcome:
@@ -115,6 +114,7 @@ class Case:
             if (slope := sample.slope(name)).agrees:
                 gaps.append(slope.gap / (slope.scale or 1))
             elif example := sample.refutation(name):
+                example = ((plain := sample.rounded()).usable(name) and plain.refutation(name)) or example
                 decision = Decision("refuted", "counterexample", "finite differences disagree", counterexample=example)
                 return Outcome(decision, obstacle)
             elif (slope := sample.slope(name, coarse=True)).agrees:

@@ -126,6 +126,12 @@ class Sample:
 
         return _roughness(_along(nearby, _COARSE / 4))
 
+    def rounded(self) -> Sample:
+        """A point nearby that is easier to read."""
+        plain = [variable for variable in self.values if variable.params["kind"] in ("Real", "Positive", "Unit")]
+        values = {**self.values, **{variable: self.values[variable].round(2) for variable in plain}}
+        return Sample(self.subject, self.sizes, values, 0).run([c if c is None else c.round(1) for c in self.cotangents])
+
     def refutation(self, name: str) -> Counterexample | None:
         """An entry of the gradient that is certainly wrong. It is found by halving the entries that are nudged."""
         shape = self.input(name).shape
@@ -229,7 +235,7 @@ class Witness:
     def at(self, example: Counterexample, trace: Trace) -> Sample:
         """The run at a counterexample to the traced claim."""
         sizes = {**dict.fromkeys(self.samples[0].sizes, 1), **example.dims}
-        point = Point(str(self.seed), sizes)
+        point = Point(str(self.seed), sizes, _STYLES[0])
 
         def value(variable: Term) -> Array:
             given = example.values.get(variable.params["name"])

@@ -73,6 +73,11 @@ class Array(Symbol):
         self._access()
         return self._current()
 
+    def peek(self) -> Term:
+        """The term, without counting as a read."""
+        self._slots()
+        return self._current()
+
     @property
     def mutable(self) -> bool:
         """Numbers, NumPy's included, are replaced rather than updated."""
@@ -87,8 +92,7 @@ class Array(Symbol):
         return Array(located(term, here()), self.library, kind or self.kind)
 
     def viewed(self, read: Callable[[Term], Term], key: Key | None = None, contiguous: bool = True) -> Array:
-        self._slots()
-        view, source = View(self, read, key, contiguous, here()), self._current()
+        view, source = View(self, read, key, contiguous, here()), self.peek()
         result = Array(self._seen(view, source), self.library, self.kind, view)
         result._source = source
         return result

@@ -13,7 +13,7 @@ from functools import lru_cache
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
-from .session import source_lines
+from .session import ACTIVE, source_lines
 
 TRACER = "__tracer__"
 OPERATORS = {
@@ -21,6 +21,7 @@ OPERATORS = {
     ast.Pow: "pow", ast.MatMult: "matmul", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor",
     ast.LShift: "lshift", ast.RShift: "rshift",
 }  # fmt: skip
+_WATCHED = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare)
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -67,9 +68,15 @@ def _leaves(target: ast.expr) -> list[ast.expr]:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, function: ast.AST) -> None:
+    def __init__(self, function: ast.AST, watch: bool) -> None:
+        self.watch = watch
         declarations = [node for node in ast.walk(function) if isinstance(node, ast.Global | ast.Nonlocal)]
         self.outer_names = {name for node in declarations for name in node.names}
+
+    def visit(self, node: ast.AST) -> Any:
+        watched = self.watch and isinstance(node, _WATCHED) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
+        result = super().visit(node)
+        return _expression("$seen(E)", node, E=result) if watched else result
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
@@ -128,6 +135,12 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
         node.test = _expression("$holds(lambda: A)", node, A=self.visit(node.test))
+        return node
+
+    def visit_If(self, node: ast.If) -> ast.stmt:
+        self.generic_visit(node)
+        if isinstance(node.body[0], ast.Raise):  # an assertion by another name
+            node.test = _expression("not $holds(lambda: not A)", node.test, A=node.test)
         return node
 
     def _visit_comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:
@@ -190,7 +203,7 @@ def _copied(node: Any) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _rewritten(code: CodeType, path: str, text: str) -> CodeType | None:
+def _rewritten(code: CodeType, path: str, text: str, watch: bool) -> CodeType | None:
     try:
         original = _definition(code, text)
     except SyntaxError:
@@ -205,7 +218,7 @@ def _rewritten(code: CodeType, path: str, text: str) -> CodeType | None:
     traced = factory.body[0].body[0]
     traced.args = node.args
     traced.body = _filled("return B", node.body, B=node.body) if isinstance(node, ast.Lambda) else node.body
-    _Rewriter(traced).generic_visit(traced)
+    _Rewriter(traced, watch).generic_visit(traced)
     result = compile(ast.Module([factory], []), path, "exec", dont_inherit=True)
     for name in ("factory", owner, "traced"):
         result = next(part for part in result.co_consts if isinstance(part, CodeType) and part.co_name == name)
@@ -217,7 +230,8 @@ def instrumented(function: FunctionType, tracer: object) -> FunctionType | None:
     old = function.__code__
     if TRACER in old.co_freevars:
         return function
-    if not (code := _rewritten(old, old.co_filename, "".join(source_lines(old.co_filename)))):
+    text = "".join(source_lines(old.co_filename))
+    if not (code := _rewritten(old, old.co_filename, text, ACTIVE.get().seen is not None)):
         return None
     cells = {**dict(zip(old.co_freevars, function.__closure__ or ())), TRACER: CellType(tracer)}
     closure = tuple([cells.get(name, CellType()) for name in code.co_freevars])

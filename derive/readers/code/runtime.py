@@ -20,8 +20,9 @@ from .session import ACTIVE, Untraceable, here, is_users
 from .sweeps import Lost, Pass, append, collect
 from .symbols import RULES, Symbol, dispatch, holds_symbol, identify
 from .values import array, is_tensor, unlisted
+from .watching import seen
 
-__all__ = ["Lost", "Pass", "binary", "collect"]
+__all__ = ["Lost", "Pass", "binary", "collect", "seen"]
 
 keys = np.s_
 _READING = {"get", "items", "keys", "values", "index", "count", "copy"}  # methods that leave a container as it is

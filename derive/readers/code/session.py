@@ -15,7 +15,7 @@ from functools import lru_cache
 from inspect import unwrap
 from pathlib import Path
 from types import CodeType, FrameType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...terms import Diagnostic, Dim, Fault, Shape, Span, Term, variable
 
@@ -53,9 +53,19 @@ class Split(Stop):
         self.cases = cases
 
 
+class Seen(NamedTuple):
+    """An expression that the backward pass evaluated."""
+
+    span: Span
+    term: Term
+    scope: dict[Term | Dim | str, str]  # how to write a value, a size or a library at that place
+
+
 @dataclass
 class Session:
     texts: dict[str, str] = field(default_factory=dict)  # source to trace in place of a file's own
+    seen: list[Seen] | None = None  # kept only when asked for
+    forward_lines: set[tuple[str | None, int]] = field(default_factory=set)  # likewise
     loops: list[Loop] = field(default_factory=list)  # those over a symbolic size that are open, outermost first
     opened: int = 0  # how many such loops there have been
     variables: dict[str, Term] = field(default_factory=dict)
@@ -64,7 +74,7 @@ class Session:
     in_backward: bool = False
     fault: Fault | None = None  # the first
     winners: dict[Term, Term] = field(default_factory=dict)  # for each `argmax`, its one-hot form
-    callers: dict[Term, tuple[Span, ...]] = field(default_factory=dict)  # the calls that led to each assignment
+    callers: dict[Term, tuple[Span, ...]] = field(default_factory=dict)  # the calls that led to each of the backward's names
     draws: list[tuple[Term | None, Callable[[Mapping[str, int]], Any]]] = field(default_factory=list)  # see `rules.chance`
     saved: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # the user's containers, each with a copy
 
@@ -80,7 +90,8 @@ class Session:
         return term
 
     def defined(self, term: Term) -> Term:
-        self.callers[term] = tuple(filter(None, places()))[1:]
+        if self.in_backward and self.seen is not None:
+            self.callers[term] = tuple(filter(None, places()))[1:]
         return term
 
     def save(self, container: Any) -> None:

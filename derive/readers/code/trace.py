@@ -102,11 +102,12 @@ class Trace:
 
     def sides(self, name: str) -> tuple[Term, Term] | None:
         """The true gradient, and the one that the code returns."""
-        if name not in self.gradients:
-            return None
-        wrt, pairs = self.subject.inputs[name], zip(self.outputs, self.cotangents)
+        return (self.derivative(self.subject.inputs[name]), self.gradients[name]) if name in self.gradients else None
+
+    def derivative(self, wrt: Term) -> Term:
+        pairs = zip(self.outputs, self.cotangents)
         pulled = [build("vjp", out, wrt, dout) if dout else build("grad", out, wrt) for out, dout in pairs if out]
-        return reduce(add, pulled), self.gradients[name]
+        return reduce(add, pulled)
 
     def obstacle(self, name: str) -> Diagnostic | None:
         """Why the gradient has no faithful term."""
@@ -118,9 +119,9 @@ class Trace:
         return next((unknowns[term] for term in subterms(*sides) if term in unknowns), None)
 
 
-def trace(subject: Subject, texts: Mapping[str, str] | None = None) -> Trace:
-    """`texts` holds source to trace in place of a file's own."""
-    session = Session(dict(texts or {}), variables=subject.variables)
+def trace(subject: Subject, texts: Mapping[str, str] | None = None, watch: bool = False) -> Trace:
+    """`texts` holds source to trace in place of a file's own. To `watch` is to note the value of each expression."""
+    session = Session(dict(texts or {}), [] if watch else None, variables=subject.variables)
     result, token = Trace(subject, session), ACTIVE.set(session)
     try:
         _run(subject, result)

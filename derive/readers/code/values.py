@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from math import prod
 from numbers import Integral, Real
 from typing import Any
 
@@ -12,7 +13,7 @@ import numpy as np
 from ...terms import OPS, Term, build, dim, number
 from .arrays import KINDS, Array, located
 from .constants import exact
-from .linear import stretched
+from .linear import stretched, with_rank
 from .session import Untraceable, here
 from .sizes import Size, size_term
 from .symbols import COMPARISONS, RULES, Symbol, method_of
@@ -28,15 +29,45 @@ class Masked(Symbol):
     described = "a selection by a mask"
 
     def __init__(self, full: Array, mask: Term, trailing: int) -> None:
-        self.full, self.mask, self.trailing = full, mask, trailing  # the axes after the mask's
+        self.full, self.mask, self.trailing = full, mask, trailing  # how many axes come after the mask's
         self.library = full.library
 
+    @property
+    def axis(self) -> int:
+        """The one that takes the place of the mask's."""
+        return self.full.ndim - self.trailing - self.mask.rank
+
+    @property
+    def marks(self) -> Array:
+        """The mask, lined up with the full array."""
+        return self.full.copy_of(with_rank(self.mask, self.mask.rank + self.trailing, self.mask.rank), "bool")
+
+    @property
+    def filled(self) -> Any:
+        """With zeros for what is not selected."""
+        return compute("where", self.marks, self.full, 0)
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        sizes, count = self.full.shape, compute("sum", self.full.copy_of(self.mask, "bool"))
+        return *sizes[: self.axis], count, *sizes[self.axis + self.mask.rank :]
+
     def __getattr__(self, name: str) -> Any:
-        return method_of(self, name)
+        if name == "T" and self.mask.rank == 1:
+            return Masked(self.full.T, self.mask, self.axis)
+        return prod(self.shape) if name == "size" and self.library != "torch" else method_of(self, name)
+
+    def __getitem__(self, key: Any) -> Masked:
+        if not isinstance(key, tuple) or key[-1:] != (None,) or key[:-1] not in ((...,), (slice(None),) * len(self.shape)):
+            self._refuse()
+        return Masked(self.full[..., None], self.mask, self.trailing + 1)
+
+    def matches(self, other: Any) -> bool:
+        return isinstance(other, Masked) and same(other.mask, self.mask)
 
     def beside(self, value: Any) -> Any:
         """Another operand of an entrywise operation on this one, at full size."""
-        if isinstance(value, Masked) and same(value.mask, self.mask):
+        if self.matches(value) and value.trailing == self.trailing:
             return value.full
         if isinstance(value, Masked) or term_of(value).rank > self.trailing:
             raise Untraceable("a selection by a mask meets an array that the same mask did not select")

@@ -3,13 +3,13 @@
 from functools import partial
 from typing import Any
 
-from ....terms import ONE, Dim, Key, Slice, Take, Term, build, dim
-from ....terms.ops.indexing import spelt_out
+from ....terms import ONE, Dim, Key, Slice, Take, Term, build, dim, subterms
+from ....terms.ops.indexing import integer_range, spelt_out
 from ....terms.ops.structure import reshape
 from ....terms.shapes import axis_of
 from ..arrays import Array
 from ..linear import one_hot_form, with_rank
-from ..session import Misfit, Untraceable
+from ..session import ACTIVE, Misfit, Untraceable
 from ..sizes import Size, compare, dim_of, evident, fixed_dim, floor_divide, integer, is_integer, size_term, varies
 from ..symbols import RULES, Symbol, rule
 from ..values import Masked, array, compute, term_of
@@ -55,7 +55,7 @@ def _masked(x: Array, parts: list[Any]) -> Masked | None:
     trailing = len(parts) - at - 1 if ... in parts[:at] else x.ndim - at - mask.rank
     if x.dims[: x.ndim - trailing][-mask.rank :] != mask.shape and mask.rank:
         raise Misfit(f"a mask of shape {parts[at].shape} does not fit shape {x.shape}")
-    return Masked(x.__copy__(), with_rank(mask, mask.rank + trailing, at=mask.rank), trailing)
+    return Masked(x.__copy__(), mask, trailing)
 
 
 def _slice(part: Slice, size: Dim) -> Slice:
@@ -103,10 +103,18 @@ def _indexed(x: Term, key: Key, arrays: list[Term]) -> Term:
     rank = max(labels.rank for labels in arrays)
     widened = [reshape(labels, (*labels.shape, ONE)) for labels in arrays]
     widened[at] = with_rank(build("arange", size=marks.shape[-1]), rank + 1)
-    candidates = build("index", x, *widened, key=key)
+    candidates = _indexed(x, key, widened)
     places = [n for n, part in enumerate(key) if isinstance(part, Dim | Take)]
     axis = rank + (places[0] if places[-1] - places[0] < len(places) else 0)
     return build("sum", candidates * with_rank(marks, marks.rank + candidates.rank - axis - 1, marks.rank), axis=axis)
+
+
+def _spell_out(labels: Term, size: Dim) -> None:
+    """Integers that are listed, or that are 0 and 1, index an axis of literal length as an `argmax` does."""
+    listed = all(term.params.get("kind", "Binary") == "Binary" for term in subterms(labels))
+    if size.literal and listed and not integer_range(labels):
+        gaps = build("arange", size=size) - reshape(labels, (*labels.shape, ONE))
+        ACTIVE.get().winners[labels] = build("eq", gaps, 0) + build("eq", gaps, size)
 
 
 def _reader(x: Array, key: Key, labels: list[Term]) -> Any:
@@ -126,6 +134,7 @@ def _reader(x: Array, key: Key, labels: list[Term]) -> Any:
         elif part is Take.ARRAY or (isinstance(part, Dim) and varies(part)):
             arrays.append(size_term(part) if isinstance(part, Dim) else next(given))
             part = Take.ARRAY
+            _spell_out(arrays[-1], x.dims[axis])
         fixed.append(part)
     while fixed and fixed[-1] == Slice() and None not in fixed:
         fixed.pop()
@@ -161,7 +170,7 @@ def read(x: Array, key: Any) -> Any:
 def write(x: Array, key: Any, value: Any) -> None:
     parts = _parts(key)
     if (masked := _masked(x, parts)) is not None:
-        overwrite(x, compute("where", x.copy_of(masked.mask, "bool"), stored(x, masked.beside(value)), x))
+        overwrite(x, compute("where", masked.marks, stored(x, masked.beside(value)), x))
     else:
         overwrite(_view(x, parts), value)
 

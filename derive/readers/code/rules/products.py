@@ -8,12 +8,24 @@ from ....terms.shapes import axis_of
 from ..session import Misfit, Untraceable
 from ..sizes import is_integer
 from ..symbols import RULES, rule
-from ..values import array, compute
+from ..values import Masked, array, compute
 from .arithmetic import scaled
 from .creation import eye
 from .moves import flattened, moved
 
-matmul = rule("matmul mm bmm mv")(partial(compute, "matmul"))
+
+@rule("matmul mm bmm mv")
+def matmul(a: Any, b: Any) -> Any:
+    if isinstance(a, Masked) and a.matches(b) and len(a.shape) == 1 == len(b.shape):
+        return (a * b).sum()
+    if isinstance(a, Masked) and a.mask.rank == 1 and a.full.ndim <= 2:
+        if not a.trailing and a.matches(b) and not b.axis:
+            return matmul(a.filled, b.filled)
+        if a.trailing and array(b).ndim <= 2:
+            return Masked(matmul(a.full, b), a.mask, array(b).ndim - 1)
+    return compute("matmul", a, b)
+
+
 for _op in ("inv", "det", "logdet", "solve", "kron"):
     RULES[_op] = partial(compute, _op)
 rule("inverse")(RULES["inv"])
@@ -41,6 +53,8 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
 
 @rule("dot")
 def dot(a: Any, b: Any) -> Any:
+    if isinstance(a, Masked):
+        return matmul(a, b)
     a, b = array(a), array(b)
     if not a.ndim or not b.ndim:
         return a * b

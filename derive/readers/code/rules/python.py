@@ -18,13 +18,11 @@ rule("comprehend")(collect)
 
 @rule("builtins.len")
 def length(x: Any) -> Any:
-    if isinstance(x, Masked) and x.mask.rank == x.full.ndim:
-        return compute("sum", x.full.copy_of(x.mask, "bool"))
     if isinstance(x := unlisted(x), Sweep):
         if len(x.counts) > 1 or x.limits(0):
             raise Untraceable("the length of a sequence changes from one iteration of the loop to the next")
         return x.counts[0]
-    return x.shape[0] if isinstance(x, Array) else len(x)
+    return x.shape[0] if isinstance(x, Array | Masked) else len(x)
 
 
 @rule("builtins.range")

@@ -5,7 +5,7 @@ import operator
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
-from ....terms import size_of
+from ....terms import ONE, size_of
 from ....terms.shapes import axes_of
 from ..session import ACTIVE, Untraceable
 from ..sizes import integer
@@ -30,13 +30,23 @@ def count(x: Any, axis: Any) -> Any:
 def reduced(op: str, x: Any, axis: Any = None, keepdims: bool = False) -> Any:
     if not isinstance(keepdims, bool | int):
         raise TypeError("NumPy's third argument is not `keepdims`")
-    if isinstance(x, Masked) and op in ("sum", "mean") and axis is None and not keepdims:
-        mask = x.full.copy_of(x.mask, "bool")
-        total = reduced("sum", compute("where", mask, x.full, 0))
-        return total if op == "sum" else total / reduced("sum", mask * compute("ones", shape=x.full.dims))
-    if isinstance(x, Masked) or array(x).dims or array(x).library != "torch":
+    if isinstance(x, Masked):
+        return _reduced_selection(op, x, axes_of(axes(axis), (ONE,) * len(x.shape)), keepdims)
+    if array(x).dims or array(x).library != "torch":
         return compute(op, x, axis=axes(axis), keepdims=bool(keepdims))
     return compute(op, x)  # torch lets a scalar have an axis
+
+
+def _reduced_selection(op: str, x: Masked, chosen: tuple[int, ...], keepdims: bool) -> Any:
+    merged = x.mask.rank - 1  # axes that the selection has fewer than the full array
+    full = [a + merged * (a > x.axis) for a in chosen]
+    if x.axis not in chosen:
+        dropped = sum(a > x.axis for a in chosen) * (not keepdims)
+        return Masked(reduced(op, x.full, full, keepdims), x.mask, x.trailing - dropped)
+    if op not in ("sum", "mean") or (keepdims and merged):
+        raise Untraceable(f"there is no rule for `{op}` of a selection by a mask")
+    result = reduced("sum", x.filled, [*full, *range(x.axis + 1, x.axis + 1 + merged)], keepdims)
+    return result if op == "sum" else result / math.prod(x.shape[a] for a in chosen)
 
 
 total = rule("sum")(partial(reduced, "sum"))
@@ -49,11 +59,7 @@ rule("maximum.reduce")(lambda x, axis=0, keepdims=False: largest(x, axis, keepdi
 rule("count_nonzero")(lambda x, axis=None, keepdims=False: total(as_mask(x), axis, keepdims))
 rule("any")(lambda x, axis=None, keepdims=False: total(as_mask(x), axis, keepdims) > 0)
 rule("all")(lambda x, axis=None, keepdims=False: total(~as_mask(x), axis, keepdims) == 0)
-rule("size numel nelement")(lambda x, axis=None: total(x.full.copy_of(x.mask)) if _is_flat(x) else count(x, axis))
-
-
-def _is_flat(x: Any) -> bool:
-    return isinstance(x, Masked) and not x.trailing and x.mask.shape == x.full.dims
+rule("size numel nelement")(lambda x, axis=None: math.prod(x.shape) if isinstance(x, Masked) else count(x, axis))
 
 
 @rule("average")

@@ -1,0 +1,83 @@
+"""The slips that belong to code and not to formulas, each as the edit that undoes it."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...terms import Edit, Span
+from .source import place, statement_at, statements, text_at
+
+
+class Proposal(NamedTuple):
+    edit: Edit
+    slip: str | None
+    help: str
+
+
+_UPDATES = {ast.Add: "+=", ast.Sub: "-=", ast.Mult: "*=", ast.Div: "/="}
+_CONFUSED = {
+    "=": {"+=": "this overwrites what was there, where it has to add to it"},
+    "+=": {"-=": "the update has the wrong sign", "=": "this adds to what was there, where it has to overwrite it"},
+    "-=": {"+=": "the update has the wrong sign"},
+    "*=": {"/=": "this multiplies, where it has to divide"},
+    "/=": {"*=": "this divides, where it has to multiply"},
+}
+
+
+def slips(line: Span, library: str) -> Iterator[Proposal]:
+    if node := statement_at(line):
+        yield from _updates(node, line.path, library)
+        for part in ast.walk(node):
+            if isinstance(part, ast.Call):
+                yield from _arguments(part, line.path)
+            elif isinstance(part, ast.Subscript):
+                yield from _offsets(part, line.path)
+            elif isinstance(part, ast.Attribute) and (other := {"add_": "sub_", "sub_": "add_"}.get(part.attr)):
+                edit = Edit(place(part, line.path), f"{text_at(place(part.value, line.path))}.{other}")
+                yield Proposal(edit, "the update has the wrong sign", f"write `{other}` for `{part.attr}`")
+
+
+def _updates(node: ast.stmt, path: str | None, library: str) -> Iterator[Proposal]:
+    if not isinstance(node, ast.Assign | ast.AugAssign):
+        return
+    target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+    old = "=" if isinstance(node, ast.Assign) else _UPDATES.get(type(node.op), "")
+    left, right = place(target, path), place(node.value, path)
+    between = Span(left.end_line, left.end_column, right.line, right.column, path=path)
+    for new, slip in _CONFUSED.get(old, {}).items():
+        yield Proposal(Edit(between, text_at(between).replace(old, new, 1)), slip, f"write `{new}` for `{old}`")
+    if isinstance(target, ast.Subscript) and old in ("=", "+=", "-="):
+        array, value = ast.unparse(target.value), ast.unparse(node.value)
+        keys = target.slice.elts if isinstance(target.slice, ast.Tuple) else [target.slice]
+        key = ast.unparse(ast.Tuple(keys) if library == "torch" else target.slice)
+        if not any(isinstance(part, ast.Slice) for part in keys):
+            call = f"np.{'subtract' if old == '-=' else 'add'}.at({array}, {key}, {value})"
+            if library == "torch":
+                call = f"{array}.index_put_({key}, {f'-({value})' if old == '-=' else value}, accumulate=True)"
+            slip = f"where an index repeats, `{old}` keeps only the last of its values"
+            yield Proposal(Edit(place(node, path), call), slip, "add up the repeats")
+
+
+def _arguments(call: ast.Call, path: str | None) -> Iterator[Proposal]:
+    """An argument that another call of the same function passes, and this one leaves out."""
+    calls = [part for node in statements(path) for part in ast.walk(node) if isinstance(part, ast.Call)]
+    function, given = ast.unparse(call.func), {keyword.arg for keyword in call.keywords}
+    for other in (other for other in calls if ast.unparse(other.func) == function and call.args):
+        extras = [(None if call.keywords else "", value) for value in other.args[len(call.args) :][:1]]
+        extras += [(f"{k.arg}=", k.value) for k in other.keywords if k.arg not in given]
+        end = place(call.keywords[-1].value if call.keywords else call.args[-1], path)
+        for prefix, value in extras:
+            for owner in ("ctx.", "self.", "") if isinstance(value, ast.Name) else ("",):
+                text = f"{prefix}{owner}{ast.unparse(value)}"
+                if prefix is not None:
+                    slip = f"`{function}` is called without the `{ast.unparse(value)}` that it gets on line {other.lineno}"
+                    yield Proposal(Edit(end, f"{text_at(end)}, {text}"), slip, f"pass `{text}`")
+
+
+def _offsets(node: ast.Subscript, path: str | None) -> Iterator[Proposal]:
+    for part in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
+        shifted = isinstance(part, ast.BinOp) and isinstance(part.right, ast.Constant)
+        if isinstance(base := part.left if isinstance(part, ast.BinOp) and shifted else part, ast.Name):
+            for text in dict.fromkeys([base.id, f"{base.id} - 1", f"{base.id} + 1"]):
+                if text != (old := ast.unparse(part)):
+                    yield Proposal(Edit(place(part, path), text), f"the index `{old}` is off", f"write `{text}` for `{old}`")
