@@ -50,7 +50,9 @@ def _chosen(claims: Sequence[Chosen], wanted: str | None) -> list[Chosen] | None
     names = [claim.name for claim in claims]
     close = get_close_matches(wanted, names, 3)
     listing = ", ".join(f'"{name}"' for name in close or names[:12])
-    raise InputError("no-claim", f'there is no claim "{wanted}"', help=f"{'the nearest' if close else 'there'} are {listing}")
+    raise InputError(
+        "no-claim", f'there is no claim "{wanted}"', help=f"{'the nearest' if close else 'there'} are {listing}"
+    )
 
 
 def status_of(derivations: Sequence[Derivation], arguments: Namespace) -> int:

@@ -37,8 +37,14 @@ def run(arguments: Namespace) -> int:
         raise InputError("no-tex", "a PDF needs TeX, and none is on the PATH", help=_INSTALL)
     derivation = derive_target(arguments.target, arguments)
     if derivation.sections:
-        text = markdown_document(derivation) if format == "markdown" else latex_document(derivation, fragment=arguments.fragment)
-        write_output(arguments.output, _compiled(text, engine) if format == "pdf" and engine else text, [derivation.result.path])
+        text = (
+            markdown_document(derivation)
+            if format == "markdown"
+            else latex_document(derivation, fragment=arguments.fragment)
+        )
+        write_output(
+            arguments.output, _compiled(text, engine) if format == "pdf" and engine else text, [derivation.result.path]
+        )
     return status_of([derivation], arguments)
 
 
@@ -48,10 +54,20 @@ def _compiled(text: str, engine: str) -> bytes:
         source.write_text(text, encoding="utf-8")
         command = [engine, "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", source.name]
         try:
-            done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=TEX_SECONDS)
+            done = subprocess.run(
+                command,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=TEX_SECONDS,
+            )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise InputError("tex", f"cannot run {engine}: {error}", help=_INSTALL) from None
         if done.returncode or not source.with_suffix(".pdf").exists():
             reason = next((line[2:] for line in done.stdout.splitlines() if line.startswith("! ")), "it gave no reason")
-            raise InputError("tex", f"{Path(engine).name} failed: {reason}", help="it needs amsmath, amssymb and geometry")
+            raise InputError(
+                "tex", f"{Path(engine).name} failed: {reason}", help="it needs amsmath, amssymb and geometry"
+            )
         return source.with_suffix(".pdf").read_bytes()

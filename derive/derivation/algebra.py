@@ -1,15 +1,22 @@
 """The lines between two equal forms, each with the definitions and the types that it really rests on."""
 
-from collections.abc import Callable, Iterable
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise, product
 
-from ..advice.workbench import Workbench, polished
-from ..notation.boxes import EMPTY, Box
+from ..advice.algebra import Algebra as Polynomials
+from ..advice.knowledge import Knowledge
+from ..advice.simplify import Simplifier
+from ..advice.workbench import length, polished
+from ..notation.boxes import EMPTY, Box, entry, word
 from ..notation.breaking import width
-from ..terms import Term, subterms
-from .checks import Grounds
-from .program import leaves, opened
-from .record import Line, Words, listed, words
+from ..notation.indexed import formula_box, index_letters
+from ..terms import OPS, Term, subterms
+from . import entries
+from .checks import MOST_OPENED, Grounds
+from .formulas import fresh, letters_of, upright
+from .numbers import agree
+from .program import MOVES, leaves, opened
+from .record import Line, Words, clauses, listed, without_repeats, words
 from .steps import Step, Steps
 
 LONG = 110  # ems, past which a line in between helps nobody
@@ -23,64 +30,121 @@ _TYPES = {
 
 
 class Algebra:
-    def __init__(self, steps: Steps, cite: Callable[[Iterable[Step]], Words]) -> None:
-        self.steps, self.cite, self.program, self.checks = steps, cite, steps.program, steps.checks
+    def __init__(self, steps: Steps, cite: Callable[[Iterable[Step]], Words], brief: bool) -> None:
+        self.steps, self.cite, self.brief = steps, cite, brief
+        self.program, self.checks = steps.program, steps.checks
 
-    def between(self, start: Term, end: Term, brief: bool = False) -> list[Line]:
+    def chain(self, sides: Sequence[Term]) -> list[Line]:
+        """From the first side of a claim through each of the others, ending each time as the user wrote it."""
+        box, lines = self.program.box, []
+        for left, right in pairwise(sides):
+            steps = [self.steps.by_node.get(self.program.shown(side)) for side in (left, right)]
+            forms = [
+                step.forms[::-1] if step else [self.program.shown(side)] for step, side in zip(steps, (left, right))
+            ]
+            start, end = min(product(*forms), key=self._distance)
+            if not self.is_plain(start, end) or steps[0]:
+                lines.append(Line(EMPTY, box(start), self.cite(filter(None, steps[:1]))))
+            lines += [] if self.is_plain(start, end) else self.between(start, end)
+            macros = [term.params["macro"].name for term in subterms(right, into_names=False) if term.op == "call"]
+            why = _definitions([self.program.symbols[name] for name in dict.fromkeys(macros)])
+            lines.append(Line(EMPTY, box(right), self.cite(filter(None, steps[1:])) or why))
+        lines = without_repeats([Line(EMPTY, box(sides[0])), *lines])[1:] or lines[-1:]
+        return [lines[0]._replace(left=box(sides[0])), *lines[1:]]
+
+    def _distance(self, pair: tuple[Term, ...]) -> int:
+        grounds = self.checks.grounds(*pair)
+        return len(grounds.names) + 3 * len(grounds.types) if grounds else MOST_OPENED
+
+    def between(self, start: Term, end: Term) -> list[Line]:
         """Substitute earlier steps, simplify, and meet the end with its own abbreviations opened."""
         grounds, box = self.checks.grounds(start, end), self.program.box
-        direct = [Line(EMPTY, box(end), self.reason(grounds))]
-        if brief:
+        direct = [Line(EMPTY, box(end), self.reason(grounds, start - end))]
+        if self.brief:
             return direct
-        ours = [name for name in (grounds.names if grounds else leaves(start)) if self._is_ours(name)]
-        theirs = [name for name in grounds.names if name in self.program.backward] if grounds else []
-        substituted, spelt = opened(start, ours), opened(end, [*ours, *theirs])
-        stages = {box(start): start}
-        for term in (substituted, *self._simplified(substituted, spelt), spelt):
-            if width(box(term)) < LONG and box(term) != box(end):
-                stages.setdefault(box(term), term)
+        needed = grounds.names if grounds else leaves(start)
+        names = [name for name in needed if self._is_ours(name) or (grounds and name in self.program.backward)]
+        if grounds and not names:
+            names = [name for name in leaves(start) if name in needed and name not in leaves(end)]
+        substituted, stages = opened(start, names), [start]
+        for term in (substituted, self._simplified(substituted), opened(end, names)):
+            if width(box(term)) < LONG and not self.is_plain(stages[-1], term) and not self.is_plain(term, end):
+                stages.append(term)
         lines = []
-        for before, term in pairwise([*stages.values(), end]):
-            found = self.checks.grounds(before, term) if len(stages) > 1 else grounds
-            if not found and term is not end and not self.checks.holds(before, term):
+        for before, term in pairwise([*stages, end] if stages[1:] else ()):
+            found = self.checks.grounds(before, term)
+            if not (found or self.checks.holds(before, term)):
                 return direct
-            lines.append(Line(EMPTY, box(term), self.reason(found)))
-        return lines
+            lines.append(Line(EMPTY, box(term), self.reason(found, before - term)))
+        return lines or direct
+
+    def by_entries(self, left: Term, right: Term) -> list[Line]:
+        """Where entries are moved or summed, matrix notation hides why two sides agree. Their normal form shows it."""
+        shown = [self.program.shown(left), self.program.shown(right)]
+        grounds = None if self.brief or left.shape != right.shape else self.checks.grounds(*shown)
+        if not grounds or grounds.types or grounds.deep:
+            return []
+        sides, at = [self.checks.local(side, grounds) for side in shown], fresh(left.shape)
+        hidden = (
+            MOVES if shown[0] in self.steps.by_node else (*MOVES, "einsum", "matmul", "trace", "outer", "tril", "triu")
+        )
+        if self.is_plain(*sides) or not any(term.op in hidden for term in subterms(*sides)):
+            return []
+        form, spelt = self.checks.normal_form(sides[0], at), [upright(entries.entry(side, at)) for side in sides]
+        if not form or not all(agree(form, own, letters_of(at), {}) for own in spelt):
+            return []
+        letters = dict(zip(letters_of(at), index_letters(self.program.symbols)))
+        first, middle, last = (formula_box(f, self.program.symbols, letters) for f in (spelt[0], form, spelt[1]))
+        if (
+            width(middle) > min(LONG / 2, 1.3 * max(width(first), width(last)))
+            or max(width(first), width(last)) > LONG / 2
+        ):
+            return []
+        start, end = (entry(self.program.box(side), [*letters.values()]) for side in (left, right))
+        lines = [
+            Line(start, first),
+            Line(EMPTY, middle, words("multiply out, and collapse")),
+            Line(EMPTY, last, words("the same, backwards")),
+            Line(EMPTY, end),
+        ]
+        return without_repeats(lines)
+
+    def is_plain(self, form: Term, other: Term) -> bool:
+        """Equal at a glance: they differ in the order of terms and factors, or in what a gradient is called."""
+        by_node = self.steps.by_node
+        a, b = (
+            opened(term, (), lambda name: by_node[name].short if name in by_node else name) for term in (form, other)
+        )
+        algebra = Polynomials()
+        return algebra.read(a) == algebra.read(b) and abs(length(a) - length(b)) < 3
 
     def _is_ours(self, name: Term) -> bool:
         return name in self.steps.by_node or name in self.program.helpers
 
-    def _simplified(self, term: Term, goal: Term) -> list[Term]:
-        """The term after algebra alone, if that is a real step on the way."""
-        bench = Workbench([], leaves(term + goal), None, self.checks.deadline)
-        short, cost = bench.simplifier.simplify(term), bench.algebra.cost
-        if cost(short) > cost(term) - 1 or short is bench.simplifier.simplify(goal):
-            return []
-        return [polished(bench.algebra.fit(short, term.shape))]
+    def _simplified(self, term: Term) -> Term:
+        """After algebra alone, if that makes it much shorter."""
+        algebra = Polynomials()
+        short = Simplifier(algebra, Knowledge(algebra), self.checks.deadline).simplify(term)
+        return polished(algebra.fit(short, term.shape)) if length(short) < length(term) - 2 else term
 
-    def reason(self, grounds: Grounds | None) -> Words:
+    def reason(self, grounds: Grounds | None, equation: Term) -> Words:
         if grounds is None:
             return words("expand, and compare entries")
         box, by_node = self.program.box, self.steps.by_node
-        names = [box(name) for name in sorted(grounds.names, key=self.program.ages.__getitem__) if name not in by_node]
-        few: list[Box | str] = [*names[:4], "others"] if len(names) > 5 else [*names]
-        parts = [
-            self.cite(by_node[name] for name in grounds.names if name in by_node),
-            words("definition{} of {}", "s" * (len(names) > 1), listed(few)) if names else (),
-            *[words(_TYPES[value.params["kind"]], box(value)) for value in grounds.types[:2]],
+        names = sorted(grounds.names, key=self.program.ages.__getitem__)
+        functions = [
+            t.op for t in subterms(opened(equation, names), into_names=False) if OPS[t.op].slope and t.op != "apply"
         ]
-        found = [part for part in parts if part]
-        return words("; ".join(["{}"] * len(found)), *found) or words("rearranging")
+        identities = listed(word(name) for name in list(dict.fromkeys(functions))[:3])
+        parts = [
+            self.cite(by_node[name] for name in names if name in by_node),
+            _definitions([box(name) for name in names if name not in by_node]),
+            *[words(_TYPES[value.params["kind"]], box(value)) for value in grounds.types[:2]],
+            words("properties of {}", identities) if grounds.deep and identities else (),
+        ]
+        return clauses(parts) or words("rearranging")
 
-    def is_plain(self, form: Term, claimed: Term) -> bool:
-        """Equal at a glance: but for the order of terms and factors, and for what a gradient is called."""
-        algebra, by_node = self.steps.bench_for(form + claimed).algebra, self.steps.by_node
-        short = opened(claimed, (), lambda name: by_node[name].short if name in by_node else name)
-        return algebra.read(form) == algebra.read(short)
 
-    def as_written(self, shown: Term, written: Term) -> list[Line]:
-        """The last line, where the user's spelling has macros or derivatives that the working has opened."""
-        box = self.program.box
-        calls = [self.program.symbols[t.params["macro"].name] for t in subterms(written, into_names=False) if t.op == "call"]
-        why = words("definition of {}", listed(list(dict.fromkeys(calls))[:4])) if calls else ()
-        return [] if box(shown) == box(written) else [Line(EMPTY, box(written), why)]
+def _definitions(names: list[Box]) -> Words:
+    few: list[Box | str] = [*names[:3], "others"] if len(names) > 4 else [*names]
+    return words("definition{} of {}", "s" * (len(names) > 1), listed(few)) if names else ()

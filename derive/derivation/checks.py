@@ -25,13 +25,13 @@ class Grounds(NamedTuple):
 
     names: list[Term]
     types: list[Term]
+    deep: bool = False  # it takes more than multiplying out: identities between functions, or cases
 
 
 class Checks:
     def __init__(self, program: Program, judge: Judge) -> None:
         self.program, self.judge, self.prover = program, judge, Prover()
         self.deadline = Deadline()
-        self.by_numbers = 0  # how many equations only the numeric witness has accepted
 
     def require(self, left: Term, right: Term) -> None:
         if not self.holds(left, right):
@@ -43,7 +43,6 @@ class Checks:
         decision = self.judge.decide(left, right, deadline=self.deadline, brief=True)
         self.deadline.check()
         numbers_agree = decision.verdict == "unproved" and decision.error is not None
-        self.by_numbers += numbers_agree
         return numbers_agree or decision.verdict in ("proved", "approximate")
 
     def normal_form(self, term: Term, at: Positions, held: Sequence[Term] = ()) -> Formula | None:
@@ -64,13 +63,17 @@ class Checks:
                 return self._least(left, right, Grounds(names, types))
             defined = [value for value in free if value.op == "named"]
             if not defined:
-                return None
+                deep = Grounds(names, types, deep=True)
+                return self._least(left, right, deep) if self._left_over(left, right, deep) is None else None
             names.append(max(defined, key=lambda value: (value.name in left_over, self.program.ages[value])))
         return None
 
     def _least(self, left: Term, right: Term, grounds: Grounds) -> Grounds:
         for value in [*grounds.types, *grounds.names[:-1]]:
-            fewer = Grounds(*[[other for other in group if other is not value] for group in grounds])
+            names, types = (
+                [other for other in group if other is not value] for group in (grounds.names, grounds.types)
+            )
+            fewer = grounds._replace(names=names, types=types)
             if self._left_over(left, right, fewer) is None:
                 grounds = fewer
         return grounds
@@ -78,10 +81,16 @@ class Checks:
     def _left_over(self, left: Term, right: Term, grounds: Grounds) -> set[str | None] | None:
         """None if the sides cancel, and else the names in what remains."""
         sides = [self.local(side, grounds) for side in (left, right)]
-        outcome = self.prover.prove(*sides, domain=sides[0] + sides[1], deadline=self.deadline, quick=True)
+        outcome = self.prover.prove(*sides, domain=sides[0] + sides[1], deadline=self.deadline, quick=not grounds.deep)
         if isinstance(outcome, Proof) or outcome.code in ("domain", "tie"):
             return None
-        return {node.value.name for node in nodes(outcome.remainder) if node.kind == "entry"} if outcome.remainder else set()
+        return (
+            {node.value.name for node in nodes(outcome.remainder) if node.kind == "entry"}
+            if outcome.remainder
+            else set()
+        )
 
     def local(self, term: Term, grounds: Grounds) -> Term:
-        return opened(term, grounds.names, lambda value: value if value in grounds.types else self.program.stand_in(value))
+        return opened(
+            term, grounds.names, lambda value: value if value in grounds.types else self.program.stand_in(value)
+        )

@@ -33,4 +33,6 @@ def error_curve(claim: Claim, seed: int) -> list[tuple[float, float]]:
     except TooLarge:
         return []
     scale = max(abs(exact), abs(found[4])) or 1.0
-    return [(float(step), gap) for step, estimate in zip(STEPS, found) if isfinite(gap := abs(estimate - exact) / scale)]
+    return [
+        (float(step), gap) for step, estimate in zip(STEPS, found) if isfinite(gap := abs(estimate - exact) / scale)
+    ]

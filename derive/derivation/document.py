@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import pairwise
 from pathlib import PurePath
 
 from ..budget import Deadline, OutOfTime
@@ -12,12 +10,11 @@ from ..checking.claims import outline
 from ..checking.steps import spelling
 from ..checking.watchdog import Stopped, watched
 from ..report import WRONG, ClaimResult, FileResult
-from ..terms import Claim, Problem, Term, postorder
+from ..terms import Claim, Problem, Term
 from ..verdicts import Judge
 from .checks import Underived
 from .curves import error_curve
-from .program import is_derivative, opened_parts
-from .record import Block, Derivation, Equations, Line, Paragraph, Section, words
+from .record import Block, Derivation, Equations, Paragraph, Section, words
 from .setting import graph, setting
 from .steps import Steps
 from .verdicts import Quoter, fix_blocks, statement, verdict_blocks
@@ -54,7 +51,9 @@ def derivation(
 def verdicts_only(result: FileResult) -> Derivation:
     """For input that has been checked but has no terms to work from, such as a document."""
     sections = [
-        Section(claim.name, claim.verdict, Equations([]), [*verdict_blocks(claim, Quoter()), *fix_blocks(claim, Quoter())])
+        Section(
+            claim.name, claim.verdict, Equations([]), [*verdict_blocks(claim, Quoter()), *fix_blocks(claim, Quoter())]
+        )
         for claim in result.claims
     ]
     return Derivation(PurePath(result.path).name, result, sections=sections)
@@ -77,7 +76,10 @@ class _Author:
                 section.blocks += self._attempt([left, fix])
         else:
             agreed = claim.shape is None and (result.verdict != "unproved" or result.error is not None)
-            section.blocks = [*(self._attempt(claim.sides) if agreed else ()), *verdict_blocks(result, self.quoter, claim)]
+            section.blocks = [
+                *(self._attempt(claim.sides) if agreed else ()),
+                *verdict_blocks(result, self.quoter, claim),
+            ]
         return section
 
     def _attempt(self, sides: Sequence[Term]) -> list[Block]:
@@ -85,29 +87,9 @@ class _Author:
         blocks: list[Block] = []
         self.steps.checks.deadline = Deadline(self.settings.timeout)
         try:
-            watched(partial(self._work, sides, blocks), self.settings.timeout)
+            watched(lambda: blocks.extend(self.working.claim(sides)), self.settings.timeout)
         except (OutOfTime, Stopped):
             blocks.append(Paragraph(words("Time ran out before all the steps were written.")))
         except (Underived, RecursionError):
             blocks.append(Paragraph(words("No chain of small steps was found: the two sides were compared as wholes.")))
         return blocks
-
-    def _work(self, sides: Sequence[Term], blocks: list[Block]) -> None:
-        program, working = self.program, self.working
-        shown = [program.shown(side) for side in sides]
-        derivatives = [term for term in postorder(sides, lambda t: t.args if is_derivative(t) and t.op == "call" else opened_parts(t)) if is_derivative(term)]
-        wanted = list(dict.fromkeys(self.steps.by_node[node] for node in map(program.shown, derivatives) if node in self.steps.by_node))
-        known = len(working.numbers)
-        for block in working.derive(wanted):
-            blocks.append(block)
-        step = self.steps.by_node.get(shown[0])
-        if step and len(sides) == 2 and any(working.algebra.is_plain(form, shown[1]) for form in step.forms):
-            place = "This" if working.numbers[step] > known and step.forms[1:] == [] else words("The result of {}", working.cite([step]))
-            blocks.append(Paragraph(words("{} is the formula above.", place)))
-            return
-        lines: list[Line] = []
-        for (before, after), written in zip(pairwise(shown), sides[1:]):
-            lines += working.algebra.between(before, after, working.brief)
-            lines += working.algebra.as_written(after, written)
-        lines[0] = lines[0]._replace(left=program.box(sides[0]))
-        blocks += [Paragraph(words("" if len(working.numbers) > known else "Step by step,"), "Conclusion." * (len(working.numbers) > known)), Equations(lines)]

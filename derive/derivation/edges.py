@@ -6,9 +6,12 @@ depend on the rest of the network.
 
 from functools import cached_property
 
-from ..advice.workbench import Workbench, swapped
-from ..notation.boxes import EQUALS, Box, joined, letter
-from ..notation.indexed import Letters
+from ..advice.algebra import Algebra
+from ..advice.backward import Calculus
+from ..advice.knowledge import Knowledge
+from ..advice.simplify import Simplifier
+from ..advice.workbench import polished, swapped
+from ..notation.boxes import EQUALS, joined
 from ..notation.matrix import term_box
 from ..notation.symbols import Symbols
 from ..prover.formula import Formula
@@ -16,12 +19,24 @@ from ..terms import OPS, Term, build, named, subterms, variable
 from .checks import Checks, Underived
 from .entries import entry
 from .formulas import (
-    NOUGHT, Positions, add, collapsed, entries_of, fresh, letters_of, multiply, pinned, renamed, rewritten, summed,
+    NOUGHT,
+    Positions,
+    add,
+    collapsed,
+    deltas_first,
+    entries_of,
+    fresh,
+    letters_of,
+    multiply,
+    pinned,
+    renamed,
+    rewritten,
+    summed,
     upright,
-)  # fmt: skip
+)
 from .numbers import agree
 from .program import leaves, opened
-from .record import Words, listed, words
+from .record import Words, clauses, words
 
 _RULES = {
     "softmax": "quotient rule",
@@ -32,8 +47,17 @@ _RULES = {
     "cholesky": "differentiate the factorisation",
     **dict.fromkeys(("max", "min"), "only the extreme entry counts"),
     **dict.fromkeys(("where", "maximum", "minimum", "clip"), "only the branch taken counts"),
-    **dict.fromkeys(("pow", "var", "norm"), "power rule"),
+    **dict.fromkeys(("pow", "norm"), "power rule"),
+    **dict.fromkeys(("logsumexp", "log_softmax"), "chain rule through log and exp"),
+    "var": "power rule; the deviations from the mean sum to 0",
 }
+
+
+class _Literal(Simplifier):
+    """Leaves a gradient as the rules give it, which is how a reader would first write it down."""
+
+    def settle(self, g: Term, owner: Term, seal: bool) -> Term:
+        return g
 
 
 class Edge:
@@ -42,16 +66,25 @@ class Edge:
     def __init__(self, value: Term, operand: Term, checks: Checks, *, is_loss: bool = False) -> None:
         self.value, self.operand, self.checks = value, operand, checks
         body = value.args[0]
-        keep = ["Binary", *["PosDef"] * (body.op == "cholesky")]
-        stand_ins = {name: checks.program.stand_in(name, keep if name is not operand else keep[1:]) for name in leaves(body)}
+        kind = "PosDef" if body.op == "cholesky" and body.args[0].name else None
+        stand_ins = {name: checks.program.stand_in(name, kind) for name in leaves(body)}
         self.x = stand_ins[operand]
         self.y = named(value.name or "", opened(body, (), stand_ins.__getitem__))
         self.upstream = None if is_loss else variable("#upstream", value.shape)
         self._originals = {self.y: value} | {stand_in: name for name, stand_in in stand_ins.items()}
-        self.pullback = build("vjp", self.y, self.x, self.upstream) if self.upstream else build("grad", self.y, self.x)
-        bench = Workbench([self.y], [*self._originals, *filter(None, [self.upstream])], None, checks.deadline)
-        self.pulled = _folded(bench.inlined(bench.written_out(self.pullback)), self.y, bench)
-        checks.require(self.pullback, self.pulled)
+        self.pulled = self._pulled()
+        pullback = build("vjp", self.y, self.x, self.upstream) if self.upstream else build("grad", self.y, self.x)
+        checks.require(pullback, self.pulled)
+
+    def _pulled(self) -> Term:
+        """As the rules give it, unless simplifying gets rid of a sum; with the value's name for its definition."""
+        algebra = Algebra()
+        simplifier = _Literal(algebra, Knowledge(algebra), self.checks.deadline)
+        (literal,) = Calculus(simplifier).pull(self.y, [self.x], self.upstream)
+        body = algebra.tidy(self.y.args[0])
+        literal = swapped(algebra.tidy(literal), {body: self.y} if body.args and not body.name else {})
+        best = min(literal, simplifier.simplify(literal), key=_clutter)
+        return polished(algebra.fit(best, self.x.shape))
 
     def matrix(self, upstream: Term | None) -> Term:
         """`pulled`, in the real values."""
@@ -72,14 +105,16 @@ class Edge:
                     found.append(words("quotient rule"))
                 elif term.op in ("mul", "matmul", "einsum", "outer") and moved[1:]:
                     found.append(words("product rule"))
-        return listed(list(dict.fromkeys(filter(None, found)))[:2])
+        return clauses(list(dict.fromkeys(filter(None, found)))[:2])
 
 
-def _folded(term: Term, value: Term, bench: Workbench) -> Term:
-    """The term with the value's name wherever its definition stands."""
-    term = bench.algebra.tidy(term)
-    body = bench.algebra.tidy(value.args[0])
-    return bench.algebra.fit(swapped(term, {body: value}) if body.args and not body.name else term, term.shape)
+def _clutter(term: Term) -> int:
+    """The sums in a term, and the devices that stand in for them."""
+    parts = [part for part in subterms(term, into_names=False) if not part.name]
+    return sum(
+        {"einsum": 2, "T": 0, "mT": 0}.get(part.op, bool(part.shape or part.args) and not OPS[part.op].entrywise)
+        for part in parts
+    )
 
 
 def _slope(term: Term, symbols: Symbols) -> Words:
@@ -107,10 +142,14 @@ class Entrywise:
             raise Underived
         self._definition = {edge.y: (letters, forward)}
         self.forward = self._rearranged(upright(entry(edge.y.args[0], self.out)), forward)
-        self.raw = derivative
+        self.raw = deltas_first(derivative, letters)
         self.turned = self._summed_over_out(entry(edge.pulled, at))
-        neat = collapsed(pinned(upright(entry(edge.pulled, at)), edge.upstream, letters)) if edge.upstream else upright(self.turned)
-        self.derivative = self._rearranged(collapsed(neat), derivative)
+        neat = (
+            collapsed(pinned(upright(entry(edge.pulled, at)), edge.upstream, letters))
+            if edge.upstream
+            else upright(self.turned)
+        )
+        self.derivative = deltas_first(self._rearranged(collapsed(neat), derivative), letters)
         spelt = _term_by_term(self.forward, edge.x, at)
         self.spelt_out = spelt and self._rearranged(spelt, self.derivative)
 
@@ -130,14 +169,17 @@ class Entrywise:
         """The chain rule's sum over `out`; the same with its δs collapsed; and that with the transposes marked."""
         stand_in = self.edge.upstream
         assert stand_in
-        whole = Formula("mul", None, (entry(stand_in, self.out), *multiply(self.derivative).parts)) if self.derivative.kind == "mul" and self.derivative.parts[0].kind != "number" else multiply(entry(stand_in, self.out), self.derivative)
-        whole = summed(letters_of(self.out), whole)
+        whole = summed(letters_of(self.out), multiply(entry(stand_in, self.out), self.derivative))
         turned = self._rearranged(self.turned, whole)
 
         def real(node: Formula) -> Formula:
             return node._replace(value=upstream) if node.kind == "entry" and node.value is stand_in else node
 
-        return rewritten(whole, real), rewritten(collapsed(upright(turned)), real), rewritten(turned, real)
+        return (
+            rewritten(whole, real),
+            rewritten(self._rearranged(collapsed(whole), whole), real),
+            rewritten(turned, real),
+        )
 
 
 def _term_by_term(formula: Formula, value: Term, at: Positions) -> Formula | None:

@@ -8,8 +8,19 @@ from ..terms.ops.entrywise import SYMBOLS
 from ..terms.ops.linear import einsum_labels
 from ..terms.shapes import axes_of, axis_of
 from .formulas import (
-    NOUGHT, UNITY, Positions, add, constant, fresh, kronecker, letters_of, multiply, power, subtract, summed,
-)  # fmt: skip
+    NOUGHT,
+    UNITY,
+    Positions,
+    add,
+    constant,
+    fresh,
+    kronecker,
+    letters_of,
+    multiply,
+    power,
+    subtract,
+    summed,
+)
 
 
 def entry(term: Term, at: Positions) -> Formula:
@@ -66,7 +77,9 @@ def _entrywise(term: Term, parts: list[Formula]) -> Formula:
         case "sqrt", [base]:
             return power(base, Fraction(1, 2))
         case "pow", [base, exponent]:
-            return power(base, exponent.value) if exponent.kind == "number" else Formula("power", None, (base, exponent))
+            return (
+                power(base, exponent.value) if exponent.kind == "number" else Formula("power", None, (base, exponent))
+            )
         case "apply", _:
             return Formula("apply", (term.params["function"], term.params["order"]), tuple(parts))
     return Formula("mask" if term.op in SYMBOLS else "function", SYMBOLS.get(term.op, term.op), tuple(parts))
@@ -108,9 +121,14 @@ def _moved(term: Term, at: Positions) -> Formula:
             return entry(x, (*[entry(labels, at[:split]) for labels in term.args[1:]], *at[split:]))
         case "cumsum":
             (earlier,) = fresh((x.shape[axis],))
-            return summed(letters_of([earlier]), multiply(Formula("mask", "<=", (earlier, at[axis])), along(x, earlier)))
+            return summed(
+                letters_of([earlier]), multiply(Formula("mask", "<=", (earlier, at[axis])), along(x, earlier))
+            )
         case "pad":
-            blocks = [_block(p, before, size, whole) for p, (before, _), size, whole in zip(at, params["widths"], x.shape, term.shape)]
+            blocks = [
+                _block(p, before, size, whole)
+                for p, (before, _), size, whole in zip(at, params["widths"], x.shape, term.shape)
+            ]
             return multiply(*[inside for inside, _ in blocks], entry(x, tuple(position for _, position in blocks)))
         case "concat":
             start, terms = ONE - 1, []

@@ -66,14 +66,14 @@ def add(*terms: Formula) -> Formula:
 
 
 def multiply(*factors: Formula) -> Formula:
-    """The number first, then the δs, then the rest as they came."""
+    """The number first, and the rest as they came."""
     scale, parts = Fraction(1), []
-    for factor in (part for factor in factors for part in factors_of(factor)):
+    for factor in (part for whole in factors for part in factors_of(whole)):
         if factor.kind == "number":
             scale *= factor.value
         else:
             parts.append(factor)
-    parts = [constant(scale)] * (scale != 1) + sorted(parts, key=lambda part: not is_kronecker(part))
+    parts = [constant(scale)] * (scale != 1) + parts
     if not scale or len(parts) < 2:
         return parts[0] if parts else UNITY
     return Formula("mul", None, tuple(parts))
@@ -128,8 +128,7 @@ def pinned(formula: Formula, value: Term, letters: Sequence[Letter]) -> Formula:
     def rule(node: Formula) -> Formula:
         if node.kind != "entry" or node.value is not value:
             return node
-        pairs = [(Formula("index", letter), part) for letter, part in zip(letters, node.parts)]
-        return multiply(*[kronecker(*pair) for pair in pairs])
+        return multiply(*[kronecker(part, Formula("index", letter)) for part, letter in zip(node.parts, letters)])
 
     return rewritten(formula, rule)
 
@@ -155,7 +154,21 @@ def _collapse(letters: tuple[Letter, ...], body: Formula) -> Formula:
             if factor.kind == "sum":
                 return _collapse((*letters, *factor.value), multiply(*others, *factor.parts))
             return add(*[_collapse(letters, multiply(*others, term)) for term in factor.parts])
-    return multiply(*[f for f in factors if not mentions(f, letters)], summed(letters, multiply(*[f for f in factors if mentions(f, letters)])))
+    return multiply(
+        *[f for f in factors if not mentions(f, letters)],
+        summed(letters, multiply(*[f for f in factors if mentions(f, letters)])),
+    )
+
+
+def deltas_first(formula: Formula, letters: Sequence[Letter]) -> Formula:
+    """δs at the front of each product, and within a δ these letters first."""
+
+    def rule(node: Formula) -> Formula:
+        if is_kronecker(node):
+            return node._replace(parts=tuple(sorted(node.parts, key=lambda part: not mentions(part, letters))))
+        return multiply(*sorted(node.parts, key=lambda part: not is_kronecker(part))) if node.kind == "mul" else node
+
+    return rewritten(formula, rule)
 
 
 def upright(formula: Formula) -> Formula:

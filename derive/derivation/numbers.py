@@ -117,7 +117,9 @@ class _Point:
             case "pow" | "power":
                 return np.float_power(args[0], float(value) if kind == "pow" else args[1])
             case "apply":
-                return 0.4 * np.sin(args[0] + value[1] * np.pi / 2 + sum(map(ord, value[0].name))) + 0.5 * (not value[1])
+                return 0.4 * np.sin(args[0] + value[1] * np.pi / 2 + sum(map(ord, value[0].name))) + 0.5 * (
+                    not value[1]
+                )
             case "transposed":
                 return args[0]
         return 1.0 * (_FUNCTIONS.get(value) or getattr(np, value))(*args)
@@ -128,4 +130,6 @@ class _Point:
         if prod(shape) * prod(np.broadcast_shapes(*map(np.shape, scope.values()))) > LARGEST:
             raise _TooLarge
         grids = np.indices([*shape, *[1] * rank], sparse=True)
-        return self.value(body, {**scope, **dict(zip(letters, grids))}, rank + len(shape)) + np.zeros([*shape, *[1] * rank])
+        return self.value(body, {**scope, **dict(zip(letters, grids))}, rank + len(shape)) + np.zeros(
+            [*shape, *[1] * rank]
+        )

@@ -1,7 +1,7 @@
 """The file's values as a derivation walks through them: macros opened, and long definitions cut into short ones."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from itertools import count
 from typing import Any
 
 from ..advice.rules import CONSTANT
@@ -13,9 +13,11 @@ from ..terms.ops.indexing import integer_range
 
 LONGEST = 12  # names in one definition
 _OWN_STEP = ("softmax", "inv", "solve", "cholesky", "max", "min", "norm", "var")  # their rules are stated for a name
-_MOVES = ("reshape", "windows", "concat", "stack", "pad", "cumsum", "kron", "flip")
+MOVES = ("reshape", "windows", "concat", "stack", "pad", "cumsum", "kron", "flip")
 _CURVED = ("pow", "det", "logdet", "logsumexp", "log_softmax", "maximum", "minimum", "clip", "xlogy")
+_TAMING = ("softmax", "logsumexp", "max", "min", "exp")
 _PLAIN = ("T", "mT", "index", "number", "size", "pi", "eye", "ones", "arange")
+_VECTORS, _MATRICES, _LOSSES = "uvwξ", "UVMΞ", "fFφ"
 STRUCTURED = ("Simplex", "OneHot", "Symmetric", "PosDef", "Binary")
 
 
@@ -24,8 +26,9 @@ def is_derivative(term: Term) -> bool:
 
 
 def opened_parts(term: Term) -> Sequence[Term]:
-    """The operands, with a macro's body in place of its call."""
-    return [term.expansion] if term.op in ("call", "hessian") and term.expansion else term.args
+    """The operands, with a macro's body in place of its call. `f.prime(x)` stays whole."""
+    opens = term.op == "hessian" or (term.op == "call" and not term.params["order"])
+    return [term.expansion] if opens and term.expansion else term.args
 
 
 def leaves(term: Term) -> list[Term]:
@@ -58,7 +61,9 @@ class Program:
         roots = [*problem.values.values(), *[side for claim in problem.claims for side in claim.sides]]
         terms = list(postorder([root for root in roots if not root.fault], opened_parts))
         dims = {name: None for term in terms for size in term.shape for name in size.names}
-        self.symbols = Symbols(problem.latex, dict.fromkeys([*dims, *problem.values, *problem.functions, *sorted(problem.reserved)]))
+        self.symbols = Symbols(
+            problem.latex, dict.fromkeys([*dims, *problem.values, *problem.functions, *sorted(problem.reserved)])
+        )
         self.differentiated = [term.args[0] for term in terms if term.op in DERIVATIVES]
         self._forward = set(postorder(self.differentiated, opened_parts))
         self.ages: dict[Term, int] = {}  # of the defined names, each of which is younger than those that it uses
@@ -66,23 +71,23 @@ class Program:
         self.backward: set[Term] = set()  # the file's names that nothing differentiates
         self._shown: dict[Term, Term] = {}
         self._nodes: dict[Any, Term] = {}
-        self._stand_ins: dict[tuple[Term, str], Term] = {}
-        self._counts = {role: count(1) for role in ("uvwξ", "fℓFφ")}
+        self._stems = {box.parts[0] if box.kind == "script" else box for box in self.symbols.taken}
+        self._counts: Counter[Box] = Counter()
 
     def box(self, term: Term) -> Box:
         return term_box(term, self.symbols)
 
     def shown(self, root: Term) -> Term:
-        for term in postorder([root], lambda t: t.args if is_derivative(t) and t.op == "call" else opened_parts(t), self._shown):
+        for term in postorder([root], opened_parts, self._shown):
             self._shown[term] = self._rebuilt(term)
         return self._shown[root]
 
     def _rebuilt(self, term: Term) -> Term:
         if term.op == "variable":
             return term
-        if term.op == "hessian" or (term.op == "call" and not is_derivative(term)):
-            return self._shown[opened_parts(term)[0]]
-        args = [self._shown[arg] for arg in term.args]
+        args = [self._shown[part] for part in opened_parts(term)]
+        if opened_parts(term) is not term.args:
+            return args[0]
         if term.op != "named":
             key = self._key(term, args)
             if key not in self._nodes:
@@ -114,22 +119,27 @@ class Program:
         return value
 
     def helper(self, term: Term, *, fresh: bool = False, loss: bool = False) -> Term:
-        """A name for the term: u₁, u₂, ..., or f₁, f₂, ... for a loss. The same term keeps its name."""
+        """A name for the term: u₁ for a vector, U₁ for a matrix, f for a loss. The same term keeps its name."""
         if term.name and not fresh:
             return term
         key = ("helper", term, object() if fresh else None)
         if key not in self._nodes:
             body = self._cut(term)
-            self._nodes[key] = self.define(self.new_symbol(loss), body)
+            self._nodes[key] = self.define(
+                self.new_symbol(_LOSSES if loss else _MATRICES if squeezed(term.shape)[1:] else _VECTORS), body
+            )
             self.helpers[self._nodes[key]] = None
         return self._nodes[key]
 
-    def new_symbol(self, loss: bool) -> Box:
-        pool = list(self._counts)[loss]
-        used = {box.parts[0] if box.kind == "script" else box for name, box in self.symbols.boxes.items() if name[0] != "#"} if not hasattr(self, "_used") else self._used
-        self._used = used
-        stem = next((letter(c) for c in pool if letter(c) not in used), letter(pool[-1]))
-        return next(box for n in self._counts[pool] if (box := subscript(stem, digits(n))) not in self.symbols.taken)
+    def new_symbol(self, letters: str) -> Box:
+        """The first of the letters that the file does not use, numbered. The first loss needs no number."""
+        stem = next((letter(c) for c in letters if letter(c) not in self._stems), letter(letters[-1]))
+        while True:
+            self._counts[stem] += 1
+            bare = self._counts[stem] == 1 and letters not in (_VECTORS, _MATRICES)
+            if (box := stem if bare else subscript(stem, digits(self._counts[stem]))) not in self.symbols.taken:
+                self.symbols.taken.add(box)
+                return box
 
     def _cut(self, body: Term) -> Term:
         """The body, with a name for each part that would make its derivative hard to follow in one step."""
@@ -141,26 +151,19 @@ class Program:
             done[term] = term if term.name else self._nodes.setdefault(self._key(term, args), term.with_args(*args))
         return done[body]
 
-    def stand_in(self, value: Term, keep: Collection[str] = ()) -> Term:
+    def stand_in(self, value: Term, kind: str | None = None) -> Term:
         """A variable that is written like the value, and is tied to nothing. Of a type it keeps only the range."""
-        kind = value.params.get("kind", "Real")
-        if value.op == "named":
-            kind = "Binary" if value.args[0].op in CONSTANT[:6] else "PosDef" if "PosDef" in keep and _is_square(value) else kind
-        elif kind not in STRUCTURED or kind in keep:
+        own = value.params.get("kind")
+        if not kind and own and own not in STRUCTURED:
             return value
-        else:
-            kind = {"Simplex": "Positive"}.get(kind, "Real")
-        if (value, kind) not in self._stand_ins:
-            self._stand_ins[value, kind] = variable(value.name or "", value.shape, kind)
-        return self._stand_ins[value, kind]
-
-
-def _is_square(term: Term) -> bool:
-    return term.rank > 1 and term.shape[-1] is term.shape[-2]
+        kind = kind or ("Positive" if own == "Simplex" else "Real")
+        return self._nodes.setdefault((value, kind), variable(value.name or "", value.shape, kind))
 
 
 def _has_infinity(term: Term) -> bool:
-    return term.op != "softmax" and any(t.op == "inf" for t in postorder([term], lambda t: () if t.name or t.op in ("softmax", "logsumexp", "max", "min", "exp") else t.args))
+    """Whether an entry may be infinite, as it is on the way into a masked softmax."""
+    parts = postorder([term], lambda t: () if t.name or t.op in _TAMING else t.args)
+    return any(part.op == "inf" for part in parts)
 
 
 def _length(term: Term) -> int:
@@ -175,11 +178,11 @@ def _needs_name(parent: Term, part: Term, crowded: bool) -> bool:
     inner = [term for term in subterms(part, into_names=False) if not term.name]
     if not inner or all(map(integer_range, leaves(part))) or _has_infinity(part):
         return False
-    if part.op in _OWN_STEP or (part.op in _MOVES and squeezed(part.shape) != squeezed(part.args[0].shape)):
+    if part.op in _OWN_STEP or (part.op in MOVES and squeezed(part.shape) != squeezed(part.args[0].shape)):
         return True
     if crowded and _length(part) > LONGEST // 3:
         return True
     mixes = any(not OPS[term.op].entrywise and term.op not in _PLAIN for term in inner)
-    if parent.op in _MOVES or parent.op in ("inv", "det", "logdet", "solve", "cholesky", "softmax", "max", "min"):
+    if parent.op in MOVES or parent.op in ("inv", "det", "logdet", "solve", "cholesky", "softmax", "max", "min"):
         return any(term.op not in _PLAIN for term in inner)
     return _is_curved(parent) and (mixes or (any(map(_is_curved, inner)) and _length(part) > 2))

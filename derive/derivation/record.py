@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..notation.boxes import EMPTY, EQUALS, Box, row
@@ -18,6 +19,8 @@ class Code(NamedTuple):
 
 
 class Link(NamedTuple):
+    """The number of a step."""
+
     step: int
 
 
@@ -38,6 +41,12 @@ def listed(items: Iterable[str | Box | Code | Link | Words]) -> Words:
     return words(" and ".join(filter(None, [", ".join(["{}"] * (len(fillers) - 1)), "{}" * bool(fillers)])), *fillers)
 
 
+def clauses(parts: Iterable[Words]) -> Words:
+    """a; b; c, leaving out those that are empty."""
+    found = [part for part in parts if part]
+    return words("; ".join(["{}"] * len(found)), *found)
+
+
 class Paragraph(NamedTuple):
     words: Words
     lead: str = ""  # a heading that runs into the text
@@ -51,6 +60,16 @@ class Line(NamedTuple):
     right: Box
     reason: Words = ()
     relation: Box = EQUALS
+
+
+def without_repeats(lines: list[Line]) -> list[Line]:
+    """Leaves out a line that only says again how the one above it ends."""
+
+    def repeats(line: Line, above: Line) -> bool:
+        ending = row(EQUALS, line.right).parts
+        return line.left == EMPTY and (above.right == line.right or above.right.parts[-len(ending) :] == ending)
+
+    return [*lines[:1], *[line for above, line in pairwise(lines) if not repeats(line, above)]]
 
 
 class Row(NamedTuple):

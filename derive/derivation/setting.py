@@ -2,7 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..notation.boxes import entry, fence, joined, letter, mark, operator, row, subscript, word
+from ..notation.boxes import (
+    TRANSPOSE,
+    derivative,
+    entry,
+    fence,
+    joined,
+    letter,
+    mark,
+    operator,
+    product,
+    row,
+    subscript,
+    superscript,
+    word,
+)
 from ..notation.indexed import delta
 from ..notation.matrix import dim_box, shape_box, term_box
 from ..notation.symbols import LONGEST_NAME, Symbols
@@ -28,18 +42,36 @@ def setting(problem: Problem, roots: Sequence[Term], symbols: Symbols) -> list[B
     terms = dict.fromkeys(subterms(*roots))
     values = [value for value in problem.values.values() if value in terms]
     declared, defined = ([v for v in values if (v.op == "variable") is wanted] for wanted in (True, False))
-    blocks: list[Block] = [Paragraph(words("{} could not be read: {}.", f"Line {e.span.line}" if e.span else "The file", e.message)) for e in problem.errors]
+    blocks: list[Block] = [
+        Paragraph(words("{} could not be read: {}.", f"Line {e.span.line}" if e.span else "The file", e.message))
+        for e in problem.errors
+    ]
     if declared:
         sizes = list(dict.fromkeys(name for value in declared for size in value.shape for name in size.names))
-        scope = words(", where {} may be any positive integer{}", listed(symbols[name] for name in sizes), "s" * (len(sizes) > 1)) if sizes else ""
+        scope = (
+            words(
+                ", where {} may be any positive integer{}",
+                listed(symbols[name] for name in sizes),
+                "s" * (len(sizes) > 1),
+            )
+            if sizes
+            else ""
+        )
         blocks.append(Paragraph(words("These values are given{}.", scope), "Setting."))
         blocks.append(Table(("value", "name", "shape", "entries"), [_row(value, symbols) for value in declared]))
     everything = list(postorder([root for root in roots if not root.fault], opened_parts))
     functions = dict.fromkeys(term.params["function"] for term in everything if term.op == "apply")
-    sentences = [words("{} is any smooth function with values that are {}. ", symbols[f.name], _ENTRIES[f.into]) for f in functions]
+    sentences = [
+        words("{} is any smooth function with values that are {}. ", symbols[f.name], _ENTRIES[f.into])
+        for f in functions
+    ]
     lines = [*_macros(everything, symbols), *[_definition(value, symbols) for value in defined]]
     if lines or sentences:
-        blocks.append(Paragraph(words("{}" * len(sentences) + "The definitions, with their shapes, are" * bool(lines), *sentences)))
+        blocks.append(
+            Paragraph(
+                words("{}" * len(sentences) + "The definitions, with their shapes, are" * bool(lines), *sentences)
+            )
+        )
     blocks += [Equations(lines)] * bool(lines)
     if notes := list(_notation(everything, symbols)):
         blocks.append(Paragraph(words(" ".join(["{}"] * len(notes)), *notes), "Notation."))
@@ -71,7 +103,17 @@ def _macros(terms: Sequence[Term], symbols: Symbols) -> Iterator[Line]:
     for macro, first in reversed(calls.items()):
         if macro.name in symbols.names:
             spare = (name for name in ("x", "y", "z", "s", "t", *[f"x{n}" for n in range(macro.arity)]))
-            own = [arg if arg.op in ("number", "size") else variable(next(spare), arg.shape, "Index" if (bounds := integer_range(arg)) else "Real", below=bounds and bounds[1] + 1) for arg in first.args[: macro.arity]]
+            own = [
+                arg
+                if arg.op in ("number", "size")
+                else variable(
+                    next(spare),
+                    arg.shape,
+                    "Index" if (bounds := integer_range(arg)) else "Real",
+                    below=bounds and bounds[1] + 1,
+                )
+                for arg in first.args[: macro.arity]
+            ]
             general = first.with_args(*own, *first.args[macro.arity :], order=0)
             if general.expansion:
                 yield Line(term_box(general, symbols), term_box(general.expansion, symbols))
@@ -88,8 +130,12 @@ def _notation(terms: Sequence[Term], symbols: Symbols) -> Iterator[Words]:
         )
     if any(term.rank == 1 for term in terms) and ops & {"matmul", "outer"}:
         yield words("A vector is a column.")
-    if any(term.op in ("sum", "mean", "var", "softmax", "max", "logsumexp") and term.args[0].rank > 1 for term in terms):
-        yield words("A subscript, as in {}, names the axis that an operation runs along.", subscript(word("sum"), word("axis")))
+    if any(
+        term.op in ("sum", "mean", "var", "softmax", "max", "logsumexp") and term.args[0].rank > 1 for term in terms
+    ):
+        yield words(
+            "A subscript, as in {}, names the axis that an operation runs along.", subscript(word("sum"), word("axis"))
+        )
     if ops & {"gt", "ge", "lt", "le", "tril", "triu", "relu", "concat", "pad", "cumsum", "max", "where"}:
         yield words("{} is 1 where that holds, and else 0.", fence(joined([i, j], operator(">")), "[]"))
     if "sigmoid" in ops and letter("σ") not in symbols.taken:
@@ -98,9 +144,17 @@ def _notation(terms: Sequence[Term], symbols: Symbols) -> Iterator[Words]:
         yield words("{} holds its argument constant under differentiation.", word("sg"))
     if ops & {"index", "windows", "reshape", "arange", "one_hot", "concat"}:
         yield words("Indices count from 0, and {} stops before {}.", row(i, mark(":"), j), j)
+    if "vjp" in ops:
+        x, y, v = map(letter, "xyv")
+        pulled = product([superscript(derivative(y, x), TRANSPOSE), v])
+        yield words("{} is the gradient in {} of any loss whose gradient in {} is {}.", pulled, x, y, v)
     if ops & set(DERIVATIVES):
         kronecker = entry(delta(symbols), [i, j])
-        yield words("A gradient has the shape of its variable, and {} is 1 if {} and else 0.", kronecker, joined([i, j], operator("=")))
+        yield words(
+            "A gradient has the shape of its variable, and {} is 1 if {} and else 0.",
+            kronecker,
+            joined([i, j], operator("=")),
+        )
 
 
 def graph(roots: Sequence[Term], symbols: Symbols) -> list[Node]:
@@ -115,5 +169,12 @@ def graph(roots: Sequence[Term], symbols: Symbols) -> list[Node]:
         pulled = [source for source in inputs(value) if source in targets]
         targets.update([value] * bool(pulled))
         places[value] = len(nodes)
-        nodes.append(Node(term_box(value, symbols), shape_box(value.shape, symbols), tuple(places[s] for s in sources), tuple(places[s] for s in pulled)))
+        nodes.append(
+            Node(
+                term_box(value, symbols),
+                shape_box(value.shape, symbols),
+                tuple(places[s] for s in sources),
+                tuple(places[s] for s in pulled),
+            )
+        )
     return nodes

@@ -14,7 +14,7 @@ from operator import add
 from ..advice.fingerprints import Fingerprints
 from ..advice.workbench import Workbench, forward_parts, polished, with_derivatives
 from ..notation.boxes import Box, derivative
-from ..terms import Problem, Term, build, postorder, squeezed
+from ..terms import Problem, Term, build, postorder
 from ..verdicts import Judge
 from .checks import Checks
 from .edges import Edge
@@ -63,6 +63,12 @@ class Step:
         return self.forms[-1] if self.forms[-1].name and self.node.name and self.node.name[0] == "#" else self.node
 
 
+def _total(terms: list[Term]) -> Term:
+    """The sum, in which a term that was only stretched to the full shape is left to broadcast."""
+    bare = reduce(add, [t.args[0] if t.op == "mul" and t.args[1].op == "ones" else t for t in terms])
+    return bare if bare.shape == terms[0].shape else reduce(add, terms)
+
+
 class Steps:
     def __init__(self, problem: Problem, judge: Judge) -> None:
         self.program = Program(problem, self._carry_out)
@@ -74,7 +80,11 @@ class Steps:
         sound = [value for value in problem.values.values() if not value.fault]
         self._derived = with_derivatives(sound)
         self._values = [value for value in sound if value not in self._derived]
-        gradients = [(value.args[0].args, name) for name, value in problem.values.items() if value in self._derived and value.args[0].op == "grad"]
+        gradients = [
+            (value.args[0].args, name)
+            for name, value in problem.values.items()
+            if value in self._derived and value.args[0].op == "grad"
+        ]
         self._aliases = {(of.name, wrt.name): name for (of, wrt), name in reversed(gradients) if of.name}
 
     @cached_property
@@ -83,7 +93,11 @@ class Steps:
         program = self.program
         names = [program.shown(value) for value in self._values]
         within = [program.shown(part) for term in program.differentiated for part in forward_parts(term)]
-        names = [name for name in postorder(names, lambda value: leaves(value.args[0]) if value.op == "named" else ()) if name.name]
+        names = [
+            name
+            for name in postorder(names, lambda value: leaves(value.args[0]) if value.op == "named" else ())
+            if name.name
+        ]
         return Workbench(within, names, Fingerprints(within, self.checks.judge.seed), self.checks.deadline)
 
     def _carry_out(self, term: Term, args: Sequence[Term]) -> Term:
@@ -94,7 +108,7 @@ class Steps:
         else:
             value, seed = self.program.helper(args[0], loss=term.op == "grad"), args[2] if args[2:] else None
             if (value, seed) not in self._losses:
-                symbol = self.program.new_symbol(loss=True) if seed else self.program.box(value)
+                symbol = self.program.new_symbol("ℓLψ") if seed else self.program.box(value)
                 self._losses[value, seed] = Loss(value, symbol, seed)
             step = self._gradient(self._losses[value, seed], args[1])
         self.checks.require(term, step.node)
@@ -115,10 +129,12 @@ class Steps:
             return [user for user in loss.users.get(value, ()) if loss.seed or user is not loss.value]
 
         for value in postorder([target], users, loss.steps):
-            ends = [(user, loss.steps.get(user) if user in users(value) else None) for user in loss.users.get(value, ())]
+            ends = [
+                (user, loss.steps.get(user) if user in users(value) else None) for user in loss.users.get(value, ())
+            ]
             edges = [(self._edge(user, value, not above), above) for user, above in ends]
             if edges:
-                form = reduce(add, [edge.matrix(above and above.short) for edge, above in edges])
+                form = _total([edge.matrix(above and above.short) for edge, above in edges])
             elif value is loss.value and loss.seed:
                 form = loss.seed if loss.seed.shape == value.shape else build("reshape", loss.seed, shape=value.shape)
             else:
@@ -141,7 +157,12 @@ class Steps:
             term = opened(term, earlier)
         best = polished(min(candidates, key=bench.algebra.cost))
         gain = bench.algebra.cost(bench.algebra.tidy(form)) - bench.algebra.cost(best)
-        worthwhile = gain > 0.9 or (gain > -1.2 and any(n in self.by_node for n in leaves(form)) and not any(n in self.by_node for n in leaves(best)) and len(leaves(best)) <= len(leaves(form)) + 1)
+        worthwhile = gain > 0.9 or (
+            gain > -1.2
+            and any(n in self.by_node for n in leaves(form))
+            and not any(n in self.by_node for n in leaves(best))
+            and len(leaves(best)) <= len(leaves(form)) + 1
+        )
         return [best] if worthwhile and (self.checks.grounds(form, best) or self.checks.holds(form, best)) else []
 
     def bench_for(self, term: Term) -> Workbench:
@@ -164,7 +185,10 @@ class Steps:
                 term = build("jacobian", value, wrt)
                 self.bench_for(value.args[0] if value.args else value)
                 step = self._jacobians[value, wrt] = self._direct(term, self.program.box(term))
-                step.wrt, step.edges = wrt, [(self._edge(value, x), None if x is wrt else self._jacobians[x, wrt]) for x in operands]
+                step.wrt, step.edges = (
+                    wrt,
+                    [(self._edge(value, x), None if x is wrt else self._jacobians[x, wrt]) for x in operands],
+                )
                 if value is not target:
                     self.checks.require(term, step.node)
         return self._jacobians[target, wrt]

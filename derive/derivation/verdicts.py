@@ -50,7 +50,12 @@ def statement(claim: Claim, result: ClaimResult, symbols: Symbols) -> Equations:
     if claim.shape is not None:
         left, rights = call(word("shape"), left), [shape_box(claim.shape, symbols)]
     lines = [
-        Line(EMPTY if n else left, right, words(verdict) if verdict != "proved" and rights[1:] else (), operator("≠") if verdict in WRONG else EQUALS)
+        Line(
+            EMPTY if n else left,
+            right,
+            words(verdict) if verdict != "proved" and rights[1:] else (),
+            operator("≠") if verdict in WRONG else EQUALS,
+        )
         for n, (right, verdict) in enumerate(zip(rights, result.steps))
     ]
     return Equations(lines)
@@ -102,7 +107,12 @@ def _counterexample(example: Counterexample, symbols: Symbols) -> Words:
         given.append(words("the values that {} prints", Code("derive check --format json")))
     place = f"entry {tuple(example.index)} of ".replace(",)", ")") * any(example.index)
     sides = _number(example.lhs), _number(example.rhs)
-    return words("{}{}the left side is {} and the right side {}.", words("With {}, ", listed(given)) if given else "Here ", place, *sides)
+    return words(
+        "{}{}the left side is {} and the right side {}.",
+        words("With {}, ", listed(given)) if given else "Here ",
+        place,
+        *sides,
+    )
 
 
 def _number(text: str) -> Box | str:

@@ -4,17 +4,30 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..notation.boxes import EMPTY, EQUALS, Box, derivative, entry, joined, mark, primed, product, summation, total
 from ..notation.breaking import width
-from ..notation.indexed import Letters, delta, formula_box, index_letters
+from ..notation.indexed import delta, formula_box, index_letters
 from ..prover.formula import Formula, Letter
 from ..terms import Term, postorder
 from . import entries
 from .algebra import Algebra
 from .checks import Underived
 from .edges import Edge, Entrywise
-from .formulas import NOUGHT, Positions, add, collapsed, fresh, is_kronecker, letters_of, multiply, nodes, summed, upright
+from .formulas import (
+    NOUGHT,
+    Positions,
+    add,
+    collapsed,
+    entries_of,
+    fresh,
+    is_kronecker,
+    letters_of,
+    multiply,
+    nodes,
+    summed,
+    upright,
+)
 from .numbers import agree
-from .program import leaves
-from .record import Block, Equations, Line, Link, Paragraph, Words, listed, words
+from .program import is_derivative, leaves, opened_parts
+from .record import Block, Equations, Line, Link, Paragraph, Words, listed, without_repeats, words
 from .steps import Step, Steps
 
 SHORT, LONG = 24, 150  # in ems: what can stand in a sentence or share a line, and what is no longer worth reading
@@ -24,25 +37,46 @@ class Working:
     def __init__(self, steps: Steps, brief: bool) -> None:
         self.steps, self.brief, self.program = steps, brief, steps.program
         self.numbers: dict[Step, int] = {}
-        self.algebra = Algebra(steps, self.cite)
+        self.algebra = Algebra(steps, self.cite, brief)
         self._introduced: set[Term] = set()
-        self._worked: dict[Edge, Step] = {}
+        self._worked: dict[Edge, Step] = {}  # where a gradient first went along each edge
 
     def cite(self, steps: Iterable[Step]) -> Words:
         numbers = sorted({self.numbers[step] for step in steps if step in self.numbers})
-        return listed(map(Link, numbers)) if len(numbers) < 4 else words("{} to {}", Link(numbers[0]), Link(numbers[-1]))
+        if len(numbers) > 3:
+            return words("steps {} to {}", Link(numbers[0]), Link(numbers[-1]))
+        return words("step{} {}", "s" * (len(numbers) > 1), listed(map(Link, numbers))) if numbers else ()
+
+    def claim(self, sides: Sequence[Term]) -> Iterator[Block]:
+        """The steps for each derivative in the claim, and then the claim from them."""
+        program, by_node, known = self.program, self.steps.by_node, len(self.numbers)
+        shown = [program.shown(side) for side in sides]
+        derivatives = [program.shown(term) for term in postorder(sides, opened_parts) if is_derivative(term)]
+        yield from self.derive([by_node[node] for node in derivatives if node in by_node])
+        is_new, step = len(self.numbers) > known, by_node.get(shown[0])
+        if step and len(sides) == 2 and any(self.algebra.is_plain(form, shown[1]) for form in step.forms):
+            yield Paragraph(
+                words("This is the claim.") if is_new else words("This is the result of {}.", self.cite([step]))
+            )
+            return
+        yield Paragraph(words("Putting the steps together," if is_new else "Line by line,"))
+        yield Equations(self.algebra.chain(sides))
+        if len(sides) == 2 and (lines := self.algebra.by_entries(*sides)):
+            yield from (Paragraph(words("The rearrangement can be seen entry by entry:")), Equations(lines))
 
     def derive(self, wanted: Sequence[Step]) -> Iterator[Block]:
         """These steps and all that they rest on, but for those that the document already has."""
         new = list(postorder(wanted, self._needs, self.numbers))
-        yield from self._introductions([edge.value for step in new for edge, _ in step.edges] + [step.loss.value for step in new if step.loss])
+        yield from self._introductions(
+            [edge.value for step in new for edge, _ in step.edges] + [step.loss.value for step in new if step.loss]
+        )
         for step in new:
             number = self.numbers[step] = len(self.numbers) + 1
             sentence, lines = self._entrywise(step)
             why = words("in matrix form") if lines else words("chain rule") if step.edges else ()
             lines.append(Line(step.title, self.program.box(step.forms[0]), why))
             if step.forms[1:]:
-                lines += self.algebra.between(*step.forms, brief=self.brief)
+                lines += self.algebra.between(*step.forms)
             if step.node.name in self.program.problem.values:
                 lines[-1] = lines[-1]._replace(right=joined([lines[-1].right, self.program.box(step.node)], EQUALS))
             yield Paragraph(sentence, f"Step {number}.", number)
@@ -59,7 +93,11 @@ class Working:
         def inner(value: Term) -> list[Term]:
             return [name for name in leaves(value.args[0]) if name in helpers] if value.args else []
 
-        new = [v for v in postorder(values, inner, self._introduced) if v in helpers or (inner(v) and v not in self.steps.by_node)]
+        new = [
+            v
+            for v in postorder(values, inner, self._introduced)
+            if v in helpers or (inner(v) and v not in self.steps.by_node)
+        ]
         self._introduced.update(new)
         if new:
             yield Paragraph(words("To take one operation at a time, name these values:"))
@@ -78,7 +116,7 @@ class Working:
             page = _Page(self, step)
         except Underived:
             return sentence, []
-        self._worked |= {edge: step for edge, _ in step.edges}
+        self._worked |= {edge: step for edge, _ in step.edges if step.loss}
         lines = page.lines()
         if any(width(line.right) > LONG for line in lines):
             return sentence, []
@@ -98,12 +136,18 @@ class Working:
             direct = "directly and " * any(not above for _, above in step.edges)
             return words("{} moves with {} {}through {}.", box(step.edges[0][0].value), x, direct, operands)
         if step.wrt is loss.value:
-            return words("Let {} be any loss whose gradient in {} is the one given." if loss.seed else "{} is {} itself.", loss.symbol, x)
+            return words(
+                "Let {} be any loss whose gradient in {} is the one given." if loss.seed else "{} is {} itself.",
+                loss.symbol,
+                x,
+            )
         users = [box(edge.value) for edge, above in step.edges if above]
         if not users:
             return words("{} enters {} directly." if step.edges else "{} has no effect on {}.", x, loss.symbol)
         direct = "directly and " * (len(users) < len(step.edges))
-        return words("{} reaches {} {}through {}{}.", x, loss.symbol, direct, listed(users), " alone" * (len(step.edges) == 1))
+        return words(
+            "{} reaches {} {}through {}{}.", x, loss.symbol, direct, listed(users), " alone" * (len(step.edges) == 1)
+        )
 
 
 class _Page:
@@ -121,7 +165,9 @@ class _Page:
                 self._name(view.out, like=self.at)
         else:
             out = fresh(step.edges[0][0].value.shape)
-            self.views = [Entrywise(edge, fresh(edge.operand.shape) if above else self.at, out) for edge, above in step.edges]
+            self.views = [
+                Entrywise(edge, fresh(edge.operand.shape) if above else self.at, out) for edge, above in step.edges
+            ]
             self._name(out + self.at)
             for view in self.views:
                 self._name(view.at, like=out + self.at)
@@ -141,7 +187,9 @@ class _Page:
         return formula_box(formula, self.program.symbols, self.letters)
 
     def entry(self, value: Term | Box, at: Positions) -> Box:
-        return entry(self.program.box(value) if isinstance(value, Term) else value, [self.letters[x] for x in letters_of(at)])
+        return entry(
+            self.program.box(value) if isinstance(value, Term) else value, [self.letters[x] for x in letters_of(at)]
+        )
 
     def partial(self, view: Entrywise) -> Box:
         return derivative(self.entry(view.edge.value, view.out), self.entry(view.edge.operand, view.at))
@@ -150,21 +198,37 @@ class _Page:
         return summation(mark("∑"), [self.letters[x] for x in letters_of(over)], body) if letters_of(over) else body
 
     def lines(self) -> list[Line]:
-        lines = [line for n, view in enumerate(self.views) for line in self._local(view)[bool(n and not self.step.loss) :]]
+        lines = [
+            line for n, view in enumerate(self.views) for line in self._local(view)[bool(n and not self.step.loss) :]
+        ]
         if any(above for _, above in self.step.edges):
             lines += self._backwards() if self.step.loss else self._forwards()
         elif self.step.loss:
             lines += self._transposes(self.views[0].turned)
-        return _without_repeats(lines)
+        return without_repeats(lines)
 
     def _local(self, view: Entrywise) -> list[Line]:
         """A definition, and its derivative."""
         edge, left = view.edge, self.partial(view)
         lines = [Line(self.entry(edge.value, view.out), self.box(view.forward), words("definition"))]
-        if view.spelt_out and _sums(view.spelt_out) > _sums(view.derivative):
-            why = edge.rule or words("a {} for each index of {}", delta(self.program.symbols), self.program.box(edge.operand))
-            return [*lines, Line(left, self.box(view.spelt_out), why), Line(EMPTY, self.box(view.derivative), self._collapse())]
-        if _sums(view.raw) > _sums(view.derivative) == 0 and width(self.box(view.raw)) < 1.5 * SHORT and edge.upstream and edge.y.args[0].op == "softmax":
+        if (
+            view.spelt_out
+            and _sums(view.spelt_out) > _sums(view.derivative)
+            and (edge.upstream or view.derivative.kind != "entry")
+        ):
+            why = edge.rule or words(
+                "a {} for each index of {}", delta(self.program.symbols), self.program.box(edge.operand)
+            )
+            return [
+                *lines,
+                Line(left, self.box(view.spelt_out), why),
+                Line(EMPTY, self.box(view.derivative), self._collapse()),
+            ]
+        if (
+            _sums(view.raw) > _sums(view.derivative) == 0
+            and width(self.box(view.raw)) < 1.5 * SHORT
+            and entries_of(view.derivative, edge.y)
+        ):
             folding = words("definition of {}", self.program.box(edge.value))
             return [*lines, Line(left, self.box(view.raw), edge.rule), Line(EMPTY, self.box(view.derivative), folding)]
         return [*lines, Line(left, self.box(view.derivative), edge.rule)]
@@ -182,7 +246,10 @@ class _Page:
         earlier = self.working.cite(above for _, above in step.edges if above)
         lines = self._chain(self.entry(step.title, self.at), total(rule), whole, earlier)
         why = self._collapse() if any(map(is_kronecker, nodes(whole))) else ()
-        return [*lines, Line(EMPTY, self.box(short), why), *self._transposes(turned)]
+        lines.append(Line(EMPTY, self.box(short), why))
+        if any(map(is_kronecker, nodes(short))) and _sums(turned) < _sums(short):
+            lines.append(Line(EMPTY, self.box(upright(turned)), words("solve for the summed index")))
+        return lines + self._transposes(turned)
 
     def _forwards(self) -> list[Line]:
         step, rule, terms = self.step, [], []
@@ -190,7 +257,9 @@ class _Page:
         x = self.entry(step.wrt, self.at)
         for view, (edge, above) in zip(self.views, step.edges):
             if above:
-                rule.append(self.sum(view.at, product([self.partial(view), derivative(self.entry(edge.operand, view.at), x)])))
+                rule.append(
+                    self.sum(view.at, product([self.partial(view), derivative(self.entry(edge.operand, view.at), x)]))
+                )
                 inner = entries.entry(above.forms[-1], tuple(p for p in view.at + self.at if p != NOUGHT))
                 terms.append(summed(letters_of(view.at), multiply(view.derivative, upright(inner))))
             else:
@@ -207,7 +276,7 @@ class _Page:
         filled = self.box(whole)
         if width(rule) + width(filled) < SHORT:
             return [Line(left, joined([rule, filled], EQUALS), words("chain rule, {}", earlier))]
-        return [Line(left, rule, words("chain rule")), Line(EMPTY, filled, words("{} and the above", earlier))]
+        return [Line(left, rule, words("chain rule")), Line(EMPTY, filled, earlier)]
 
     def _transposes(self, formula: Formula) -> list[Line]:
         """Where a transpose comes from."""
@@ -215,16 +284,23 @@ class _Page:
         if not turned:
             return []
         if all(len(node.parts) < 2 for node in turned):
-            return [Line(EMPTY, self.box(formula), words("a column times a row" if len(letters_of(self.at)) == 2 else "a row times a column"))]
-        return [Line(EMPTY, self.box(formula), words("transpose, to bring the summed indices together" if _sums(formula) else "the indices are swapped"))]
+            return [
+                Line(
+                    EMPTY,
+                    self.box(formula),
+                    words("a column times a row" if len(letters_of(self.at)) == 2 else "a row times a column"),
+                )
+            ]
+        return [
+            Line(
+                EMPTY,
+                self.box(formula),
+                words(
+                    "transpose, to bring the summed indices together" if _sums(formula) else "the indices are swapped"
+                ),
+            )
+        ]
 
 
 def _sums(formula: Formula) -> int:
     return sum(len(node.value) for node in nodes(formula) if node.kind == "sum")
-
-
-def _without_repeats(lines: list[Line]) -> list[Line]:
-    def says_nothing(line: Line, before: Line) -> bool:
-        return line.left == EMPTY and (line.right == before.right or before.right.parts[-1:] == (line.right,))
-
-    return [lines[0], *[line for before, line in zip(lines, lines[1:]) if not says_nothing(line, before)]]

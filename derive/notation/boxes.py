@@ -134,7 +134,7 @@ def fraction(numerator: Box, denominator: Box) -> Box:
 
 
 def derivative(value: Box, wrt: Box, order: int = 1) -> Box:
-    value, sign = held(value, Binding.CALL), PARTIAL
+    value, sign = fence(value) if value.kind == "fraction" else held(value, Binding.CALL), PARTIAL
     if order > 1:
         sign, wrt = superscript(PARTIAL, digits(order)), superscript(wrt, digits(order))
     return Box("fraction", "∂", (Box("row", "", (sign, value)), Box("row", "", (PARTIAL, wrt))), Binding.CALL)
@@ -154,7 +154,7 @@ def rational(value: Fraction, *, slashed: bool = False) -> Box:
     return row(top, mark("/"), bottom, binding=Binding.PRODUCT) if slashed else fraction(top, bottom)
 
 
-def _unsigned(box: Box) -> Box | None:
+def unsigned(box: Box) -> Box | None:
     """x, if the box is −x."""
     return box.parts[1] if box.kind == "row" and box.text == "−" else None
 
@@ -167,7 +167,7 @@ def total(terms: Sequence[Box]) -> Box:
     """a + b − c, from a, b and −c."""
     parts = [terms[0] if len(terms) == 1 else held(terms[0], Binding.SUM)]
     for term in terms[1:]:
-        if positive := _unsigned(term):
+        if positive := unsigned(term):
             parts += [MINUS, positive]
         else:
             parts += [PLUS, held(term, Binding.OPEN if term.parts[:1] == (NEGATIVE,) else Binding.SUM)]
@@ -178,7 +178,7 @@ def product(factors: Sequence[Box], sign: Box | None = None) -> Box:
     """Factors side by side, or with `sign` between them. A leading minus stands in front of them all."""
     if len(factors) == 1:
         return factors[0]
-    if positive := _unsigned(factors[0]):
+    if positive := unsigned(factors[0]):
         return negated(product([positive, *factors[1:]], sign))
     if sign:
         return joined([held(factor, Binding.ENTRYWISE) for factor in factors], sign, Binding.ENTRYWISE)

@@ -40,7 +40,9 @@ def width(box: Box) -> float:
 def character_width(character: str) -> float:
     if character > "\u03ff" and character not in "ℓ…":
         return 3.6  # pdflatex may have to print its code
-    return 0.35 if character in "iljtf.,;:' ()" else 1.0 if character in "mwMW…" else 0.8 if character.isupper() else 0.53
+    return (
+        0.35 if character in "iljtf.,;:' ()" else 1.0 if character in "mwMW…" else 0.8 if character.isupper() else 0.53
+    )
 
 
 def broken(box: Box, limit: float) -> list[Box]:
@@ -100,8 +102,14 @@ def _on_one_level(box: Box) -> Box:
     if box.kind == "root":
         return superscript(fence(base), Box("number", "1/2"))
     if box.kind == "entry":
-        return Box("row", "", (base, fence(Box("row", "", tuple(p for r in rest for p in (operator(","), r))[1:]), "[]")))
+        return Box(
+            "row", "", (base, fence(Box("row", "", tuple(p for r in rest for p in (operator(","), r))[1:]), "[]"))
+        )
     if box.kind == "script":
         below, above = rest
-        return Box("row", "", (base, *[fence(below, "[]")] * (below != EMPTY), *[operator("∗∗"), fence(above)] * (above != EMPTY)))
+        return Box(
+            "row",
+            "",
+            (base, *[fence(below, "[]")] * (below != EMPTY), *[operator("∗∗"), fence(above)] * (above != EMPTY)),
+        )
     return base

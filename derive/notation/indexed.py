@@ -11,9 +11,28 @@ from itertools import count
 
 from ..prover.formula import Formula, Letter
 from .boxes import (
-    TRANSPOSE, Binding, Box, call, digits, entry, fence, fraction, is_tall, joined, letter, mark, negated, primed,
-    product, rational, subscript, summation, superscript, total, word,
-)  # fmt: skip
+    TRANSPOSE,
+    Binding,
+    Box,
+    call,
+    digits,
+    entry,
+    fence,
+    fraction,
+    is_tall,
+    joined,
+    letter,
+    mark,
+    negated,
+    primed,
+    product,
+    rational,
+    subscript,
+    summation,
+    superscript,
+    total,
+    word,
+)
 from .matrix import constant_box, dim_box, function_box, indicator, slashed
 from .symbols import Symbols
 
@@ -22,7 +41,7 @@ Letters = Mapping[Letter, Box]
 
 def index_letters(symbols: Symbols) -> Iterator[Box]:
     """i, j, k, ..., leaving out those that name something."""
-    free = [box for name in "ijklpqrstuvabc" if (box := letter(name)) not in symbols.taken] or [letter("ι")]
+    free = [box for name in "ijklprstqabc" if (box := letter(name)) not in symbols.taken] or [letter("ι")]
     return (primed(box, order) for order in count() for box in free)
 
 
@@ -50,7 +69,9 @@ def formula_box(formula: Formula, symbols: Symbols, letters: Letters) -> Box:
         case "entry":
             return entry(symbols[value.name], [box(part) for part in parts])
         case "transposed":
-            return entry(superscript(symbols[parts[0].value.name], TRANSPOSE), [box(part) for part in parts[0].parts[::-1]])
+            return entry(
+                superscript(symbols[parts[0].value.name], TRANSPOSE), [box(part) for part in parts[0].parts[::-1]]
+            )
         case "label":
             return call(word("label"), entry(symbols[value.name], [box(part) for part in parts]))
         case "add":
@@ -73,7 +94,9 @@ def formula_box(formula: Formula, symbols: Symbols, letters: Letters) -> Box:
         case "mask" if value == "==" and all(map(_is_position, parts)):
             return entry(delta(symbols), [box(part) for part in parts])
         case "mask":
-            return indicator(box(parts[0]), {"==": "=", ">=": "≥", "<=": "≤", "!=": "≠"}.get(value, value), box(parts[1]))
+            return indicator(
+                box(parts[0]), {"==": "=", ">=": "≥", "<=": "≤", "!=": "≠"}.get(value, value), box(parts[1])
+            )
         case "matrix":
             return _matrix(formula, symbols, letters)
     inner = _bound(value, symbols, letters)
@@ -104,14 +127,22 @@ def _quotient(factors: tuple[Formula, ...], symbols: Symbols, letters: Letters) 
             below.append(formula_box(factor._replace(value=-factor.value), symbols, letters))
         else:
             above.append(formula_box(factor, symbols, letters))
-    above.sort(key=lambda box: box.binding == Binding.OPEN)
+    for side in above, below:
+        side.sort(key=lambda box: box.binding == Binding.OPEN)
     size = rational(abs(scale))
     top, bottom = size.parts if size.kind == "fraction" else (size, digits(1))
     only_sizes = all(f.parts[0].kind in ("size", "pow") for f in factors if f.kind == "pow" and f.value < 0)
     above, below = [top] * (top != digits(1)) + above, [bottom] * (bottom != digits(1)) + below
     if below:
-        raised = [box for box in above if box.kind == "number" or not (is_tall(box) or (only_sizes and len(above) > 1))]
-        above = [fraction(product(raised or [digits(1)]), product(below)), *[b for b in above if b not in raised]]
+        raised = [
+            box
+            for box in above
+            if box.kind == "number"
+            or not (is_tall(box) or box.parts[:1] == (delta(symbols),) or (only_sizes and len(above) > 1))
+        ]
+        place = above.index(raised[0]) if raised else 0
+        above = [box for box in above if box not in raised]
+        above.insert(place, fraction(product(raised or [digits(1)]), product(below)))
     result = product(above or [digits(1)])
     return negated(result) if scale < 0 else result
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from ..terms import Term
 from .boxes import EMPTY, Box, is_tall, merged, needs_gap
@@ -56,10 +57,7 @@ def latex(box: Box, *, display: bool = True) -> str:
         case "product":
             gaps = [
                 "",
-                *[
-                    "\\," if needs_gap(a, b) else " " * ("operator" not in (a.kind, b.kind))
-                    for a, b in zip(parts, parts[1:])
-                ],
+                *["\\," if needs_gap(a, b) else " " * ("operator" not in (a.kind, b.kind)) for a, b in pairwise(parts)],
             ]
             return _concatenated([gap + inner(part) for gap, part in zip(gaps, parts)])
         case "script":

@@ -1,6 +1,7 @@
 """Boxes as MathML Core, which browsers and notebooks draw with no script."""
 
 from html import escape
+from itertools import pairwise
 
 from .boxes import EMPTY, SPACE, Box, is_tall, merged, needs_gap
 from .symbols import styled
@@ -39,7 +40,7 @@ def _element(box: Box, font: str | None) -> str:
         case "row":
             return tag("mrow", *parts)
         case "product":
-            gaps = [False, *[needs_gap(a, b) for a, b in zip(parts, parts[1:])]]
+            gaps = [False, *[needs_gap(a, b) for a, b in pairwise(parts)]]
             return tag("mrow", *[piece for gap, part in zip(gaps, parts) for piece in [SPACE] * gap + [part]])
         case "script":
             base, below, above = parts

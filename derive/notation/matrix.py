@@ -10,9 +10,32 @@ from typing import Any
 from ..terms import ONE, OPS, Dim, Shape, Slice, Take, Term, squeezed, subterms
 from ..terms.shapes import axes_of
 from .boxes import (
-    EMPTY, TRANSPOSE, Binding, Box, call, derivative, digits, entry, fence, fraction, held, joined, letter, mark,
-    negated, operator, primed, product, rational, row, subscript, superscript, total, word,
-)  # fmt: skip
+    EMPTY,
+    TRANSPOSE,
+    Binding,
+    Box,
+    call,
+    derivative,
+    digits,
+    entry,
+    fence,
+    fraction,
+    held,
+    joined,
+    letter,
+    mark,
+    negated,
+    operator,
+    primed,
+    product,
+    rational,
+    row,
+    subscript,
+    superscript,
+    total,
+    unsigned,
+    word,
+)
 from .symbols import Symbols
 
 RELATIONS = {"gt": ">", "ge": "≥", "eq": "=", "lt": "<", "le": "≤", "ne": "≠"}
@@ -150,9 +173,11 @@ def _algebra(term: Term, args: list[Box]) -> Box | None:
             return _scaled(term, a, b)
         case "div", [a, b]:
             if _is_scalar(term.args[1]) and _is_bulky(term.args[0]):
-                return _times(fraction(digits(1), b), a)
-            return negated(fraction(a.parts[1], b)) if a.text == "−" and a.parts else fraction(a, b)
+                return _divided(a, b)
+            return negated(fraction(top, b)) if (top := unsigned(a)) else fraction(a, b)
         case "pow", [a, b]:
+            if term.args[1].op == "number" and (exponent := term.args[1].params["value"]).denominator == 2:
+                b = rational(exponent)
             square = term.rank > 1 and term.shape[-1] is term.shape[-2] is not ONE  # A² would be read as A A
             return superscript(a, row(mark("⊙"), held(slashed(b), Binding.SUM)) if square else slashed(b))
         case "matmul", [a, b]:
@@ -194,8 +219,8 @@ def _is_bulky(term: Term) -> bool:
 
 
 def slashed(exponent: Box) -> Box:
-    if exponent.text == "−" and exponent.parts:
-        return negated(slashed(exponent.parts[1]))
+    if positive := unsigned(exponent):
+        return negated(slashed(positive))
     if exponent.kind != "fraction":
         return exponent
     top, bottom = exponent.parts
@@ -204,13 +229,24 @@ def slashed(exponent: Box) -> Box:
 
 def _times(scalar: Box, array: Box) -> Box:
     """Scaling needs no brackets around an entrywise product, and takes over its sign."""
-    if array.text == "−" and array.parts and scalar.binding > Binding.SUM:
-        return negated(_times(scalar, array.parts[1]))
+    if (positive := unsigned(array)) and scalar.binding > Binding.SUM:
+        return negated(_times(scalar, positive))
     if array.binding == Binding.ENTRYWISE and _ODOT in array.parts:
         first = array.parts.index(_ODOT)
         head = row(*array.parts[:first], binding=Binding.PRODUCT)
         return product([product([scalar, head]), row(*array.parts[first + 1 :], binding=Binding.ENTRYWISE)], _ODOT)
     return product([scalar, array])
+
+
+def _divided(array: Box, scalar: Box) -> Box:
+    """(2/m) X: a number at the front of the array goes above the bar."""
+    if positive := unsigned(array):
+        return negated(_divided(positive, scalar))
+    lead = array.parts[0] if array.binding == Binding.ENTRYWISE else array
+    if lead.kind != "product" or lead.parts[0].kind != "number":
+        return _times(fraction(digits(1), scalar), array)
+    scaled = lead._replace(parts=(fraction(lead.parts[0], scalar), *lead.parts[1:]))
+    return scaled if lead is array else array._replace(parts=(scaled, *array.parts[1:]))
 
 
 def _scaled(term: Term, a: Box, b: Box) -> Box:

@@ -5,7 +5,7 @@ import unicodedata
 from .boxes import EMPTY, Binding, Box, held
 from .symbols import ACCENTS, LETTERS, styled
 
-_BELOW = dict(zip("0123456789+−aehijklmnoprstuvx′", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ′"))
+_BELOW = dict(zip("0123456789+−aehijklmnoprstuvx′,", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ′,"))
 _ABOVE = dict(zip("0123456789−⊤′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵀ′"))
 _ASCII = str.maketrans(
     {sign: name.removeprefix("var") for name, sign in LETTERS.items()}
@@ -22,7 +22,7 @@ def plain(box: Box, *, unicode: bool = True) -> str:
     def script(sign: str, part: Box, small: dict[str, str]) -> str:
         text = inner(part).replace(" ", "") if part.binding > Binding.OPEN and part.kind != "product" else inner(part)
         if unicode and part.kind != "word" and all(c in small for c in text):
-            return "".join(small[c] for c in text)
+            return "".join(small[c] for c in text if c != ",")
         whole = part.kind in ("letter", "word", "number", "mark", "fence")
         return "" if part == EMPTY else sign + (text if whole else f"{{{text}}}")
 
@@ -36,10 +36,14 @@ def plain(box: Box, *, unicode: bool = True) -> str:
             factors = [f"({inner(p)})" if p.kind == "fraction" else inner(p).strip() for p in parts]
             return " ".join(factors)
         case "script":
-            return inner(parts[0]) + script("_", parts[1], _BELOW) + script("^", parts[2], _ABOVE)
+            return (
+                inner(parts[0])
+                + script("_", parts[1], {} if parts[0].kind == "word" and parts[1].kind != "number" else _BELOW)
+                + script("^", parts[2], _ABOVE)
+            )
         case "entry":
             base, positions = inner(parts[0]), [inner(part) for part in parts[1:]]
-            simple = all(p.rstrip("′") in _BELOW and not p.isdigit() for p in positions)
+            simple = all(p.rstrip("′") in _BELOW and p[0].isalpha() for p in positions)
             if unicode and simple and parts[0].kind != "script":
                 return base + "".join(_BELOW[c] for c in "".join(positions))
             return f"{base}[{','.join(positions)}]"
@@ -51,7 +55,11 @@ def plain(box: Box, *, unicode: bool = True) -> str:
         case "fence":
             return inner(Box("mark", box.text[0])) + inner(parts[0]) + inner(Box("mark", box.text[1]))
         case "accent":
-            return unicodedata.normalize("NFC", inner(parts[0]) + ACCENTS[box.text]) if unicode else inner(parts[0]) + box.text
+            return (
+                unicodedata.normalize("NFC", inner(parts[0]) + ACCENTS[box.text])
+                if unicode
+                else inner(parts[0]) + box.text
+            )
         case "font":
             return styled(inner(parts[0]), box.text) if unicode else inner(parts[0])
     text = box.text.replace("∑", "Σ") if unicode else box.text.translate(_ASCII)

@@ -41,7 +41,12 @@ class Explainer:
                 texts = [list(header), *[[self._words(cell).replace(_GLUE, " ") for cell in row] for row in rows]]
                 widths = [max(map(cells, column)) for column in zip(*texts)]
                 for n, row in enumerate(texts):
-                    yield [("    " + "".join(t + " " * (w + 3 - cells(t)) for t, w in zip(row, widths)), "" if n else "dim")]
+                    yield [
+                        (
+                            "    " + "".join(t + " " * (w + 3 - cells(t)) for t, w in zip(row, widths)),
+                            "" if n else "dim",
+                        )
+                    ]
 
     def _equations(self, equations: Equations) -> Iterator[Line]:
         lefts = [self._math(line.left) for line in equations.lines]
@@ -84,7 +89,7 @@ class Explainer:
                 case Code(text):
                     return f"`{printable(text, self.encoding)}`"
                 case Link(step):
-                    return f"step{_GLUE}{step}"
+                    return str(step)
             return printable(piece, self.encoding)
 
         return "".join(map(spelt, words))

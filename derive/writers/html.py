@@ -84,7 +84,9 @@ def _body(derivation: Derivation, key: str) -> str:
         parts.append(f'<div id="{key}-claim{n}">\n')  # a link to the inside of a fold opens it
         parts += [_block(block, key) for block in (section.statement, *section.blocks)]
         if section.curve:
-            caption = "Central differences against the formula. If it is right, the gap falls as h² until rounding wins."
+            caption = (
+                "Central differences against the formula. If it is right, the gap falls as h² until rounding wins."
+            )
             parts.append(_figure(curve_svg(section.curve), caption))
         parts.append("</div></details>\n")
     return "".join(parts)
@@ -102,7 +104,10 @@ def _block(block: Block, key: str) -> str:
         case Equations():
             return _equations(block, key, COLUMN_EMS)
         case Table(header, rows):
-            lines = ["".join(f"<th>{name}" for name in header), *["".join(f"<td>{_words(c, key)}" for c in r) for r in rows]]
+            lines = [
+                "".join(f"<th>{name}" for name in header),
+                *["".join(f"<td>{_words(c, key)}" for c in r) for r in rows],
+            ]
             return "<table>" + "".join(f"<tr>{line}\n" for line in lines) + "</table>\n"
 
 
@@ -123,7 +128,7 @@ def _words(words: Words, key: str) -> str:
             case Code(text):
                 return f"<code>{_text(text)}</code>"
             case Link(step):
-                return f'<a href="#{key}-step{step}">step {step}</a>'
+                return f'<a href="#{key}-step{step}">{step}</a>'
         return _text(piece)
 
     return "".join(map(spelt, words))

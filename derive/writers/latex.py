@@ -67,7 +67,9 @@ def _block(block: Block, limit: float) -> str:
             rows = ["  " + " & ".join(map(_words, row)) + " \\\\\n" for row in cells]
             head = f"\\begin{{tabular}}{{{'l' * len(header)}}}\n  {' & '.join(header)} \\\\ \\hline\\rule{{0pt}}{{2.6ex}}%\n"
             chunks = ["".join(rows[n : n + TABLE_ROWS]) for n in range(0, len(rows), TABLE_ROWS)]
-            return "".join(f"\\begin{{center}}\\small\n{head}{chunk}\\end{{tabular}}\n\\end{{center}}\n" for chunk in chunks)
+            return "".join(
+                f"\\begin{{center}}\\small\n{head}{chunk}\\end{{tabular}}\n\\end{{center}}\n" for chunk in chunks
+            )
 
 
 def _words(words: Words) -> str:
@@ -78,7 +80,7 @@ def _words(words: Words) -> str:
             case Code(text):
                 return f"\\texttt{{{_text(text)}}}"
             case Link(step):
-                return f"step~{step}"
+                return str(step)
         return _text(piece)
 
     return "".join(map(spelt, words))

@@ -31,7 +31,11 @@ def _block(block: Block) -> str:
                 f"{_math(row.left)} &{INDENT * row.indented}{_math(row.right)}{_reason(row.reason)}"
                 for row in block.rows(PAGE_EMS * 0.8)
             ]
-            return "$$\n\\begin{aligned}\n" + " \\cr\n".join(f"{{}}{row}" if row[0] in "-+[" else row for row in rows) + "\n\\end{aligned}\n$$"
+            return (
+                "$$\n\\begin{aligned}\n"
+                + " \\cr\n".join(f"{{}}{row}" if row[0] in "-+[" else row for row in rows)
+                + "\n\\end{aligned}\n$$"
+            )
         case Table(header, cells):
             lines = [header, ["---"] * len(header), *[[_words(cell) for cell in row] for row in cells]]
             return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -57,7 +61,7 @@ def _words(words: Words) -> str:
                 ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
                 return f"{ticks} {printable(text)} {ticks}" if ticks[1:] else f"`{printable(text)}`"
             case Link(step):
-                return f"step {step}"
+                return str(step)
         return _text(piece)
 
     return "".join(map(spelt, words))

@@ -29,7 +29,14 @@ def graph_svg(nodes: Sequence[Node]) -> str | None:
     for depth in range(max(depths) + 1):
         layer = [n for n in range(len(nodes)) if depths[n] == depth]
         wanted = {n: sum(places[user][0] for user in users[n]) / max(1, len(users[n])) for n in layer}
-        lines = [x for n in range(len(nodes)) if depths[n] > depth for u in users[n] if depths[u] < depth for x in [places[u][0]]]
+        lines = [
+            x
+            for n in range(len(nodes))
+            if depths[n] > depth
+            for u in users[n]
+            if depths[u] < depth
+            for x in [places[u][0]]
+        ]
         edge, xs = -1e9, {}
         for n in sorted(layer, key=wanted.__getitem__):
             room = max(widths[n], 8 * width(nodes[n].shape) + 24) / 2 + 22
@@ -37,7 +44,11 @@ def graph_svg(nodes: Sequence[Node]) -> str | None:
             edge = xs[n] + room
         shift = sum(wanted[n] - xs[n] for n in layer) / len(layer) + 30 * (-1) ** depth * bool(lines)
         places |= {n: (xs[n] + shift, (max(depths) - depth) * _RISE) for n in layer}
-    shapes = [_edge(places[source], places[n], source in node.pulled) for n, node in enumerate(nodes) for source in node.inputs]
+    shapes = [
+        _edge(places[source], places[n], source in node.pulled)
+        for n, node in enumerate(nodes)
+        for source in node.inputs
+    ]
     for n, node in enumerate(nodes):
         x, y = places[n]
         frame = f'x="{x - widths[n] / 2:.0f}" y="{y - _HEIGHT / 2:.0f}" width="{widths[n]:.0f}" height="{_HEIGHT}"'
@@ -46,7 +57,10 @@ def graph_svg(nodes: Sequence[Node]) -> str | None:
             f'<foreignObject {frame}><div style="font-size:15px;line-height:{_HEIGHT}px">{mathml(node.symbol)}</div></foreignObject>',
             _label(x, y + 28, plain(node.shape), halo=True),
         ]
-    left, right = (extreme(x + sign * (widths[n] / 2 + 60) for n, (x, _) in places.items()) for extreme, sign in ((min, -1), (max, 1)))
+    left, right = (
+        extreme(x + sign * (widths[n] / 2 + 60) for n, (x, _) in places.items())
+        for extreme, sign in ((min, -1), (max, 1))
+    )
     return _svg(left, -20, right - left, max(depths) * _RISE + 56, "computation graph", shapes)
 
 
@@ -75,7 +89,10 @@ def curve_svg(points: Sequence[tuple[float, float]]) -> str:
 
     shapes = [_label(150, 164, "step h"), f'<g transform="rotate(-90)">{_label(-65, -50, "relative gap")}</g>']
     for y in range(bottom, top + 1, 4):
-        shapes += [f'<path d="M0,{at(low, y)[1]} h300" stroke="var(--faint)"/>', _label(-22, at(low, y)[1] + 4, f"1e{y}")]
+        shapes += [
+            f'<path d="M0,{at(low, y)[1]} h300" stroke="var(--faint)"/>',
+            _label(-22, at(low, y)[1] + 4, f"1e{y}"),
+        ]
     shapes += [_label(at(x, bottom)[0], 146, f"1e{x}") for x in range(high, low - 1, -2)]
     dots = [at(x, y) for x, y in logs]
     shapes.append(f'<polyline points="{" ".join(f"{x},{y}" for x, y in dots)}" fill="none" stroke="var(--back)"/>')
