@@ -10,7 +10,8 @@ import os
 import sys
 import threading
 from collections.abc import Callable
-from time import monotonic
+from math import inf
+from time import monotonic, sleep
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -19,7 +20,6 @@ GRACE = 2.0  # seconds that work has to notice its own deadline, and then again 
 MOST_OBJECTS = 15_000_000  # that one piece of work may add: 1 to 2 GB
 ENDED_BY_WATCHDOG = 1  # the exit code that `faulthandler` gives
 _TICK, _FOREVER = 0.1, 1e6
-_last_words: int | None = None  # set in a process that may be ended: where `faulthandler` writes
 
 
 class Stopped(BaseException):
@@ -34,40 +34,88 @@ class TooLarge(Stopped):
     pass
 
 
+class _Watch:
+    def __init__(self, seconds: float) -> None:
+        self.thread, self.end = threading.get_ident(), monotonic() + seconds + GRACE
+        self.objects = 0  # counted at the first tick, so that quick work costs nothing
+        self.stopped = False
+
+    def inspect(self) -> None:
+        objects = sys.getallocatedblocks()
+        self.objects = self.objects or objects
+        late = monotonic() > self.end
+        if not self.stopped and (late or objects > self.objects + MOST_OBJECTS):
+            import ctypes
+
+            self.stopped, stop = True, ctypes.py_object(TooSlow if late else TooLarge)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.thread), stop)
+
+
+class _Watchdog:
+    """Its thread lives only while there is work to watch."""
+
+    def __init__(self) -> None:
+        self.lock, self.awake = threading.Lock(), False
+        self.watches: set[_Watch] = set()
+        self.last_words: int | None = None  # in a process that may be ended: where `faulthandler` writes
+        self.fatal_at = inf
+
+    def add(self, watch: _Watch) -> None:
+        with self.lock:
+            self.watches.add(watch)
+            self.set_alarm()
+            if not self.awake:
+                threading.Thread(target=self.patrol, name="derive watchdog", daemon=True).start()
+                self.awake = True
+
+    def remove(self, watch: _Watch) -> None:
+        with self.lock:
+            self.watches.discard(watch)
+
+    def patrol(self) -> None:
+        while True:
+            sleep(_TICK)
+            with self.lock:
+                for watch in self.watches:
+                    watch.inspect()
+                self.set_alarm()
+                if not self.watches:
+                    self.awake = False
+                    return
+
+    def set_alarm(self) -> None:
+        end = min([watch.end for watch in self.watches], default=inf) + GRACE
+        if self.last_words is not None and abs(end - self.fatal_at) > _TICK:
+            self.fatal_at = end
+            faulthandler.dump_traceback_later(
+                min(max(end - monotonic(), _TICK), _FOREVER), file=self.last_words, exit=True
+            )
+
+
+def _start_afresh() -> None:
+    global _watchdog
+    _watchdog = _Watchdog()
+
+
+_watchdog = _Watchdog()
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_start_afresh)
+
+
 def allow_ending_process() -> None:
-    global _last_words
-    _last_words = os.open(os.devnull, os.O_WRONLY)
+    _watchdog.last_words = os.open(os.devnull, os.O_WRONLY)
 
 
 def watched(work: Callable[[], Result], seconds: float) -> Result:
     """`work()`, which is stopped if it overstays `seconds` or outgrows its memory."""
-    thread, end = threading.get_ident(), monotonic() + seconds + GRACE
-    finished, striking = threading.Event(), threading.Lock()
-
-    def watch() -> None:
-        objects = 0
-        while not finished.wait(_TICK):
-            objects = objects or sys.getallocatedblocks()
-            if (late := monotonic() > end) or sys.getallocatedblocks() > objects + MOST_OBJECTS:
-                import ctypes
-
-                stop = ctypes.py_object(TooSlow if late else TooLarge)
-                with striking:
-                    if not finished.is_set():
-                        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), stop)
-                return
-
-    watcher = threading.Thread(target=watch, name="derive watchdog", daemon=True)
-    watcher.start()
-    if _last_words is not None:
-        faulthandler.dump_traceback_later(min(seconds + 2 * GRACE, _FOREVER), file=_last_words, exit=True)
+    watch = _Watch(seconds)
     try:
-        return work()
+        try:
+            _watchdog.add(watch)
+            return work()
+        finally:
+            _watchdog.remove(watch)
     except MemoryError:
         raise TooLarge from None
-    finally:
-        if _last_words is not None:
-            faulthandler.cancel_dump_traceback_later()
-        with striking:
-            finished.set()
-        watcher.join()  # an exception already on its way lands here at the latest
+    finally:  # again, since the watchdog's one strike may have landed in the first attempt
+        _watchdog.remove(watch)
