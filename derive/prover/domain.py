@@ -97,16 +97,21 @@ class Domain:
         return ZeroTest(forms.ring).vanishes(forms.of(failing * need.guard if need.guard else failing))
 
     def conditions(self, forms: Forms) -> tuple[Condition, ...]:
-        found: dict[Hashable, Condition] = {}
+        found: dict[tuple[str, Node], Condition] = {}
+        differentiated = {need.term for need in self.needs if need.derivative}
         for need in self.needs:
             if need.relation in KINKS:
-                used = need.derivative or (need.relation == "no-kink" and forms.nonzero_node(self.lower(need.term)))
+                known = need.derivative or need.term in differentiated
+                used = known or (need.relation == "no-kink" and forms.nonzero_node(self.lower(need.term)))
             else:
                 used = need in self._assumed or (need.everywhere and need.relation == "definite")
             if used:
                 relation = _REPORTED_AS.get(need.relation, need.relation)
                 term = need.subject if need.relation == "base" else need.term
                 found.setdefault((relation, self.lower(term).bare), Condition(relation, term))
+        for relation, node in list(found):  # norm(x) != 0 says that the root in it has no kink
+            while relation in ("nonzero", "positive") and node.kind == "power":
+                found.pop(("no-kink", node := node.args[0].bare), None)
         return tuple(found.values())
 
 

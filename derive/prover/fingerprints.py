@@ -15,6 +15,7 @@ from .graph import Node
 
 Array = NDArray[np.float64]
 LONGEST_AXIS = 12
+SHALLOW = 1000  # nodes
 _MAPS: dict[Any, Callable[[Array], Array]] = {
     "exp": np.exp,
     "log": lambda x: np.log(np.abs(x)),
@@ -31,15 +32,25 @@ _MASKS = {">": np.greater, ">=": np.greater_equal, "==": np.equal}
 class Fingerprints:
     def __init__(self) -> None:
         self.values: dict[Node, Array] = {}
-        self._random = Random(0)
+        self._random, self._scale = Random(0), 1.0
         self._sizes: dict[str, int] = {}
         self._lengths: dict[Dim, int] = {}
 
     def evaluate(self, nodes: Sequence[Node]) -> None:
-        with np.errstate(all="ignore"):
-            for node in nodes:
-                if node not in self.values:
-                    self.values[node] = self._value(node, [self.values[arg] for arg in node.args])
+        """If a deep network explodes or dies, its weights are rescaled."""
+        for rescale in (False, True, True):
+            if rescale and len(nodes) < SHALLOW:
+                return
+            if rescale:
+                largest = [abs(self.values[node]).max() for node in nodes if node.kind == "name"] or [1]
+                exploded = not np.max(largest) < 1e4
+                if not (exploded or any(0 < size < 1e-200 for size in largest)):
+                    return
+                self.values, self._scale = {}, self._scale * (0.2 if exploded else 2.5)
+            with np.errstate(all="ignore"):
+                for node in nodes:
+                    if node not in self.values:
+                        self.values[node] = self._value(node, [self.values[arg] for arg in node.args])
 
     def key(self, node: Node) -> tuple[int, str] | None:
         """The same for values that differ by a factor, or in the order of their axes. None if it says nothing."""
@@ -48,6 +59,9 @@ class Fingerprints:
             return None
         spread = sum([(entry / size) ** 2 for entry in entries])
         return len(entries), f"{size if len(entries) == 1 else spread:.8e}"
+
+    def equal(self, a: Node, b: Node) -> bool:
+        return a.shape == b.shape and bool(np.all(abs(self.values[a] - self.values[b]) <= 1e-9 * abs(self.values[a])))
 
     def _size(self, size: Dim) -> int:
         for name in size.names:
@@ -73,7 +87,7 @@ class Fingerprints:
             value = value if kind == "Simplex" else 1.0 * (value == value.max(axis, keepdims=True))
             return value / value.sum(axis, keepdims=True)  # type: ignore[no-any-return]
         # Matrices are small, and vectors mostly positive, so that deep networks neither saturate nor die.
-        return value if kind != "Real" else value - 0.4 if len(shape) > 1 else value - 0.2
+        return value if kind != "Real" else (value - 0.4) * self._scale if len(shape) > 1 else value - 0.2
 
     def _value(self, node: Node, args: list[Array]) -> Any:
         match node.kind:

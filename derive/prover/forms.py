@@ -30,10 +30,9 @@ MOST_FACTORS = 16
 
 
 class Forms:
-    """`revise` may replace the form of each node, as it is found, by an equal one."""
-
-    def __init__(self, ranges: Ranges, revise: Callable[[Node, Poly], Poly] | None = None) -> None:
-        self.ring, self.ranges, self.revise = Algebra(), ranges, revise
+    def __init__(self, ranges: Ranges) -> None:
+        self.ring, self.ranges = Algebra(), ranges
+        self.revise: Callable[[Node, Poly], Poly] = lambda _, form: form  # may put an equal form in place of a new one
         self.known: dict[Node, Poly] = {}
         self._held: set[Node] = set()
         self._maxima: list[Node] = []
@@ -42,8 +41,7 @@ class Forms:
     def __call__(self, root: Node) -> Poly:
         if root not in self.known:
             for node in postorder([root], lambda node: node.args, self.known):
-                form = self.known[node.args[0]] if node.bare is not node else getattr(self, f"_{node.kind}")(node)
-                self.known[node] = self.revise(node, form) if self.revise else form
+                self.known[node] = self.revise(node, getattr(self, f"_{node.kind}")(node))
         return self.known[root]
 
     def of(self, term: Term) -> Poly:
@@ -59,6 +57,11 @@ class Forms:
 
     def _view(self, node: Node, indices: Iterable[Index]) -> Poly:
         return self.ring.rename(self.known[node], self.ring.axes(node.shape), tuple(indices))
+
+    def _name(self, node: Node) -> Poly:
+        return self.known[node.args[0]]
+
+    _stop = _name
 
     def _number(self, node: Node) -> Poly:
         return constant(node.data)

@@ -3,6 +3,8 @@ anything is cancelled or differentiated away."""
 
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..terms import OPS, Term, build, postorder, size_of, squeezed
@@ -30,8 +32,6 @@ class Need(NamedTuple):
     guard: Term | None = None  # it is needed only where this mask holds
     selector: Term | None = None  # it is needed only at the entries that this operation picks
     derivative: Term | None = None  # of a kink: this derivative passes through it
-    aligned: bool = True  # a failure at one entry of `term` spoils that same entry of the result
-    pervasive: bool = False  # a failure spoils every entry of the result
 
     @property
     def everywhere(self) -> bool:
@@ -45,24 +45,63 @@ class Need(NamedTuple):
         return self.term.args[0] if self.relation in ("base", "no-tie") else self.term
 
 
+class _Path(NamedTuple):
+    """How the entries of a term bear on the side that it is part of."""
+
+    where: Term | None = None  # the outermost `where` of the guard
+    guard: Term | None = None
+    selector: Term | None = None
+    some: bool = True  # whichever entries are selected, some entry of this term is among them
+
+
 class Needs:
     def __init__(self, lower: Lowering) -> None:
         self.lower, self.ranges = lower, Ranges(lower, {})
+        self._own_needs: dict[Term, list[Need]] = {}
+        self._order: dict[Term, int] = {}  # of the terms with a need at or under them, operands first
         self._needs: dict[Term, tuple[Need, ...]] = {}
 
     def __call__(self, root: Term) -> tuple[Need, ...]:
         """Innermost first, and without those that the types make evident."""
-        for term in postorder([root], parts, self._needs):
-            self.ranges.infinities.note(term)
-            needs = [_passed(need, term, n) for n, part in enumerate(parts(term)) for need in self._needs[part]]
-            if term.op in DERIVATIVES:
-                nudged = self.lower.graph.bits[self.lower(term.args[1])]
-                kinks = [need for need in needs if need.relation in KINKS and self.lower(need.subject).reach & nudged]
-                needs += [need._replace(derivative=term) for need in kinks]
-            if term.op in _PARTIAL:
-                needs += self._own(term)
-            self._needs[term] = tuple(dict.fromkeys(needs))
+        if root not in self._needs:
+            for term in postorder([root], parts, self._own_needs):
+                self.ranges.infinities.note(term)
+                own = self._own_needs[term] = self._own(term) if term.op in _PARTIAL else []
+                if own or (self._order and any(part in self._order for part in parts(term))):
+                    self._order[term] = len(self._order)
+            visits = sorted(self._visits(root), key=lambda visit: self._order[visit[0]])
+            self._needs[root] = tuple(dict.fromkeys([need for visit in visits for need in self._needs_at(*visit)]))
         return self._needs[root]
+
+    def _visits(self, root: Term) -> dict[tuple[Term, _Path], None]:
+        """Each way down to each term. One on which all its entries count is taken first, and makes the others idle."""
+        plain = _Path()
+        seen: dict[tuple[Term, _Path], None] = {}
+        pending = deque([(root, plain)])
+        while pending:
+            term, path = visit = pending.popleft()
+            if term in self._order and visit not in seen and (term, plain) not in seen:
+                seen[visit] = None
+                for place, part in enumerate(parts(term)):
+                    onward = _onward(path, term, place)
+                    (pending.appendleft if onward == plain else pending.append)((part, onward))
+        return seen
+
+    def _needs_at(self, term: Term, path: _Path) -> Iterator[Need]:
+        if term.op in DERIVATIVES:
+            nudged = self.lower.graph.bits[self.lower(term.args[1])]
+            for need in self(term.args[0]):
+                if need.relation in KINKS and self.lower(need.subject).reach & nudged:
+                    yield need._replace(derivative=term)
+        for need in self._own_needs[term]:
+            if need.relation in KINKS:
+                yield need
+                continue
+            of_matrix = need.relation in ("invertible", "definite")
+            own = _unaligned(path) if of_matrix or need.relation == "finite" else path
+            single = not squeezed(need.term.shape[: -2 if of_matrix else None])  # it fails at all entries or at none
+            guard = own.guard * need.guard if own.guard and need.guard else own.guard or need.guard
+            yield need._replace(guard=guard, selector=None if single and own.some else own.selector)
 
     def _own(self, term: Term) -> list[Need]:
         x, last = term.args[0], term.args[-1]
@@ -78,11 +117,10 @@ class Needs:
                 return needs and needs + self._kink(x)
             case "max":
                 infinite = x in self.ranges.infinities.signs
-                return [Need("no-tie", term)] + [Need("finite", term, aligned=False)] * infinite
+                return [Need("no-tie", term)] + [Need("finite", term)] * infinite
             case "inv" | "cholesky":
                 relation = "invertible" if term.op == "inv" else "definite"
-                need = Need(relation, x, aligned=False, pervasive=not squeezed(x.shape[:-2]))
-                return [] if is_definite(self.lower(x)) else [need]
+                return [] if is_definite(self.lower(x)) else [Need(relation, x)]
         return self._kink(x if term.op == "where" else difference(x, last))
 
     def _of_power(self, term: Term) -> list[Need]:
@@ -100,7 +138,7 @@ class Needs:
     def _sign(self, relation: str, term: Term) -> list[Need]:
         bounds = self.ranges(term)
         evident = {"nonzero": bounds.nonzero, "positive": bounds.positive, "nonnegative": bounds.low >= 0}[relation]
-        return [] if evident else [Need(relation, term, pervasive=not squeezed(term.shape))]
+        return [] if evident else [Need(relation, term)]
 
     def _kink(self, term: Term, relation: str = "no-kink") -> list[Need]:
         return [Need(relation, term)] if self.lower(term).reach and not self.ranges(term).nonzero else []
@@ -109,20 +147,27 @@ class Needs:
 _PARTIAL = {"log", "div", "pow", "xlogy", "where", "max", "inv", "cholesky", *RELATIONS}
 
 
-def _passed(need: Need, term: Term, place: int) -> Need:
-    """The need of an operand, as a need of the term."""
+def _onward(path: _Path, term: Term, place: int) -> _Path:
+    """The path to one of the term's parts."""
     op = OPS[term.op]
-    if need.relation in KINKS or op.definition or term.op == "named":
-        return need
-    if term.op == "where" and place and need.aligned:
+    if op.definition or term.op == "named":
+        return path
+    if term.op == "where" and place:
         taken = build("ne" if place == 1 else "eq", term.args[0], 0)
-        return need._replace(guard=need.guard * taken if need.guard else taken, pervasive=False)
-    optional = (term.op in ("where", "xlogy") and place) or (term.op in DERIVATIVES and place == 1)
-    if optional or not size_of(term.shape).positive or (_selects(term) and not need.pervasive):
-        return need._replace(selector=term, aligned=False, pervasive=False)
+        return path._replace(where=path.where or term, guard=path.guard * taken if path.guard else taken)
+    if place == 1 and term.op in ("xlogy", *DERIVATIVES) or not size_of(term.shape).positive:  # perhaps not used at all
+        return _Path(selector=path.selector or path.where or term, some=False)
     if op.entrywise:
-        return need
-    return need._replace(aligned=False, pervasive=need.pervasive and term.op not in ("pad", "concat"))
+        return path
+    path = _unaligned(path)
+    if path.selector:
+        return path._replace(some=False) if term.op in ("pad", "concat") else path
+    return _Path(selector=term) if _selects(term) else path
+
+
+def _unaligned(path: _Path) -> _Path:
+    """Past an operation that mixes entries, a guard no longer says which of them count."""
+    return _Path(selector=path.selector or path.where, some=False) if path.guard else path
 
 
 def _selects(term: Term) -> bool:

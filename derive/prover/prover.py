@@ -17,7 +17,6 @@ from .graph import Unsupported
 from .lowering import Lowering
 from .needs import Needs
 from .normal.ring import Poly, TooLarge, linear
-from .normal.zero import ZeroTest
 from .outcome import NoProof, Proof
 from .strategies import Strategy, strategies
 
@@ -32,7 +31,7 @@ class Prover:
         self._lower = Lowering()
         self._needs = Needs(self._lower)
         self._fingerprints = Fingerprints()
-        self._forms: dict[Hashable, tuple[Forms, cuts.Cuts]] = {}
+        self._forms: dict[Hashable, Forms] = {}
 
     def prove(
         self, left: Term, right: Term, domain: Term | None = None, deadline: Deadline | None = None, quick: bool = False
@@ -50,17 +49,19 @@ class Prover:
         factorised = tuple(dict.fromkeys([node for node in nodes if node.kind == "cholesky"]))
         failures = []
         for strategy in strategies(nodes):
-            forms, held = self._setting(scope, strategy, factorised)
+            forms = self._setting(scope, strategy, factorised)
             forms.ring.allow((QUICK_WORK if quick else FULL_WORK) + WORK_PER_NODE * len(nodes), deadline)
             try:
                 if strategy.cuts:
-                    held.propose(*graphs)
+                    forms.revise = partial(cuts.hold_layer, forms.ring, set(graphs[0]) & set(graphs[1]))
                 for node in factorised:  # first, so that the matrix's inverse and determinant go through its factor
                     forms(node)
                 scope.assume(forms)
-                gap = linear((1, forms(roots[0])), (-1, forms(roots[1])))
-                if not (cuts.vanishes(forms.ring, gap) if strategy.cuts else ZeroTest(forms.ring).vanishes(gap)):
-                    shown = None if quick or failures else _shown(forms, gap)
+                if strategy.cuts:
+                    cuts.merge_sides(forms, self._fingerprints, *graphs)
+                sides = forms(roots[0]), forms(roots[1])
+                if not cuts.equal(forms.ring, *sides):
+                    shown = None if quick or failures else _shown(forms, linear((1, sides[0]), (-1, sides[1])))
                     letters = tuple(map(letter, forms.ring.axes(roots[0].shape or roots[1].shape)))
                     failures.append(NoProof("remainder", "the two sides do not cancel", shown, letters))
                 elif unmet := scope.unmet(forms):
@@ -75,13 +76,11 @@ class Prover:
                 break
         return failures[0]
 
-    def _setting(self, scope: Domain, strategy: Strategy, factorised: Hashable) -> tuple[Forms, cuts.Cuts]:
+    def _setting(self, scope: Domain, strategy: Strategy, factorised: Hashable) -> Forms:
         key = scope.key, strategy, factorised
         if key not in self._forms:
-            forms, held = Forms(scope.ranges()), cuts.Cuts(self._fingerprints)
+            forms = self._forms[key] = Forms(scope.ranges())
             forms.ring.elementary, forms.ring.habits = strategy.elementary, dict(strategy.habits)
-            forms.revise = partial(held.revise, forms.ring) if strategy.cuts else None
-            self._forms[key] = forms, held
         return self._forms[key]
 
     def entry_formula(self, term: Term, held: Iterable[Term] = ()) -> tuple[tuple[Letter, ...], Formula]:

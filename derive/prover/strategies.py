@@ -11,7 +11,7 @@ from .normal.splitting import Split, cut, digits
 
 LONGEST_UNROLLED = 4
 _COMPOUND = ("sigmoid", "tanh", "softplus", "sin", "cos")
-PLAINLY_SMALL = 150  # terms, by `_expansion`
+PLAINLY_SMALL = 100  # terms, by `_expansion`
 
 
 class Strategy(NamedTuple):
@@ -43,7 +43,7 @@ def _expansion(nodes: Sequence[Node]) -> int:
         elif node.kind == "product":
             for arg in node.args:
                 count *= terms[arg]
-            count += len(node.data.dims) > len(node.shape)
+            count += (len(node.data.dims) > len(node.shape)) * (1 + count // 2)
         elif node.kind == "power" and node.data > 1:
             count = terms[node.args[0]] ** min(int(node.data), 4)
         if count > PLAINLY_SMALL:

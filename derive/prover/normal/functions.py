@@ -47,13 +47,12 @@ class Applied(Wrapper):
 
 
 class Held(Wrapper):
-    """The operand itself, left unexpanded. `shared` marks a value that both sides of the claim are built on."""
+    """The operand itself, left unexpanded."""
 
     keeps_zeros = True
 
-    def __init__(self, ring: Ring, inner: Head, shared: bool) -> None:
+    def __init__(self, ring: Ring, inner: Head) -> None:
         super().__init__(ring, inner)
-        self.shared = shared
         self.flags |= HELD
 
     def apply(self, value: Poly) -> Poly:

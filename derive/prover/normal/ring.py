@@ -80,6 +80,10 @@ class Head:
         """The polynomial that the atom is made from, and the indices that it binds, chosen outside `taken`."""
         return None
 
+    def parts(self) -> list[Head]:
+        """The heads of the atoms inside."""
+        return []
+
     def remade(self, atom: Atom, body: Poly, bound: Bound) -> Poly:
         """The inverse of `inside`, on a changed body."""
         raise NotImplementedError

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from ..intervals import Interval
 from .positions import Index, bits_of
-from .ring import Args, Atom, Bound, Head, Monomial, Poly, Ring, bounds_of, flags_in, free_in, lone
+from .ring import Args, Atom, Bound, Head, Monomial, Poly, Ring, atoms_of, bounds_of, flags_in, free_in, lone
 
 MOST_NUMBERINGS = 240  # past this the numbering may not be canonical, which can lose a proof but not make one
 Body = tuple[tuple[Monomial, Any], ...]
@@ -72,6 +72,9 @@ class Template(Head):
         bound = self.ring.fresh([index.dim for index in self.bound], taken | atom.free)
         return self.ring.rename(self.body, self.params + self.bound, atom.args[: len(self.params)] + bound), bound
 
+    def parts(self) -> list[Head]:
+        return [atom.head for atom in atoms_of(self.body)]
+
     def remade(self, atom: Atom, body: Poly, bound: Bound) -> Poly:
         return self.make(body, bound, atom.args[len(self.params) :])
 
@@ -121,6 +124,9 @@ class Wrapper(Head):
 
     def operand(self, atom: Atom) -> Atom:
         return self.inner.at(atom.args)
+
+    def parts(self) -> list[Head]:
+        return [self.inner]
 
     def apply(self, value: Poly) -> Poly:
         raise NotImplementedError
