@@ -5,8 +5,6 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
-from importlib import import_module
-from math import inf
 from pathlib import Path
 from typing import TypeVar
 
@@ -61,13 +59,15 @@ def load_source(text: str, path: str) -> Problem:
 
 def open_file(path: str, settings: Settings) -> Problem | FileResult:
     """Claims that are still to be judged; or results, where the verdicts decide how the file is read."""
+    seconds = READING_SECONDS + 50 * settings.timeout
     if Path(path).suffix.lower() in DOCUMENTS:
-        documents = import_module(".documents", __package__)
-        return _attempt(FileResult, path, lambda: documents.check_document(path, settings), inf)
+        from .documents import check_document
+
+        return _attempt(FileResult, path, lambda: check_document(path, settings), seconds)
     if is_python(path) and _declares_inputs(path):
         from .code import check_module
 
-        return _attempt(FileResult, path, lambda: check_module(path, settings), inf)
+        return _attempt(FileResult, path, lambda: check_module(path, settings), seconds)
     return load(path)
 
 

@@ -24,6 +24,7 @@ _RELATIONS = {
     "no-kink": "{} != 0 (a kink)",
     "no-tie": "{} has no tie",
 }
+_IMPLIED_BY = {"nonnegative": "positive", "nonzero": "positive", "no-kink": "positive", "invertible": "definite"}
 _MOST_VALUES, _LONGEST_NOTE = 12, 400
 
 
@@ -41,17 +42,21 @@ def by_decision(step: Step, decision: Decision) -> ClaimResult:
         result = ClaimResult(step.claim.name, decision.verdict, code=decision.code, message=decision.message)
     return replace(
         result,
-        conditions=[_condition(condition, step.spell) for condition in decision.conditions],
+        conditions=_conditions(decision.conditions, step.spell),
         counterexample=decision.counterexample,
         error=None if decision.verdict == "refuted" else decision.error,
         internal=decision.internal,
     )
 
 
-def _condition(condition: Condition, spell: Spell) -> str:
-    span = condition.term.span
-    text = brief(condition.term, spell, 40) or "a long expression" + (f" on line {span.line}" if span else "")
-    return _RELATIONS[condition.relation].format(text)
+def _conditions(conditions: tuple[Condition, ...], spell: Spell) -> list[str]:
+    """Each once, and none that another one implies."""
+    stated = {}
+    for relation, term in conditions:
+        long = "a long expression" + (f" on line {term.span.line}" if term.span else "")
+        text = brief(term, spell, 40)
+        stated[relation, text or term] = _RELATIONS[relation].format(text or long)
+    return [text for (relation, about), text in stated.items() if (_IMPLIED_BY.get(relation), about) not in stated]
 
 
 def _refutation(step: Step, code: str, message: str, example: Counterexample | None) -> Diagnostic:
@@ -61,7 +66,8 @@ def _refutation(step: Step, code: str, message: str, example: Counterexample | N
     labels = label(right, f"is {example.rhs}", primary=True) + label(left, f"is {example.lhs}")
     sizes = ", ".join(f"{name} = {size}" for name, size in example.dims.items())
     entry = f" at entry {example.index}" * bool(example.index)
-    lines = [f"a counterexample{f' with {sizes}' * bool(sizes)}: left {example.lhs}, right {example.rhs}{entry}"]
+    both = f"{step.called[0]} {example.lhs}, {step.called[1]} {example.rhs}"
+    lines = [f"a counterexample{f' with {sizes}' * bool(sizes)}: {both}{entry}"]
     values = [f"{name} = {_clipped(_array(value))}" for name, value in example.values.items()]
     values[_MOST_VALUES:] = [f"and {len(values) - _MOST_VALUES} more, in `--format json`"] * (
         len(values) > _MOST_VALUES

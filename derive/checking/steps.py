@@ -16,6 +16,7 @@ class Step(NamedTuple):
     claim: Claim
     number: int  # from 1
     spell: Spell
+    called: tuple[str, str] = "left", "right"  # its sides, in a counterexample
 
     @property
     def sides(self) -> tuple[Term, ...]:

@@ -38,9 +38,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:  # such as a closed pipe or a full disk
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on its way out
-        return PIPE_CLOSED
+        if isinstance(error, BrokenPipeError):
+            return PIPE_CLOSED
+        print(f"error: {error}", file=sys.stderr)
+        return 2
     return status
 
 
@@ -71,7 +74,7 @@ def _run(arguments: argparse.Namespace) -> int:
     except InputError as error:
         complain(error.diagnostic)
         return 2
-    except BrokenPipeError:
+    except OSError:
         raise
     except Exception:
         import traceback

@@ -33,7 +33,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--allow-empty", action="store_true", help="succeed even if there is no claim to check")
     add("--shapes-only", action="store_true", help="check shapes, and prove nothing")
     add("--watch", action="store_true", help="check again whenever a file changes")
-    add("-j", "--jobs", type=natural, metavar="N", help="worker processes (default: one, and more in a long run)")
+    add("-j", "--jobs", type=natural, metavar="N", help="worker processes, or 0 for none (default: as the run needs)")
     add_settings(parser)
     parser.epilog = "exit status: 0 nothing wrong, 1 a wrong claim, 2 bad input, 3 unproved, 4 an internal error"
 

@@ -154,25 +154,36 @@ def _differences(old: str, new: str) -> list[tuple[str, str]]:
 
 
 def _fitted(line: str, marks: list[Mark], room: int, encoding: str, whole: bool) -> tuple[str, list[Mark]]:
-    """The line as it is printed, cut down to the neighbourhood of its marks if need be, and the marks in columns."""
+    """The line as it is printed, cut as little as lets it fit, and the marks in columns."""
     marks = [m._replace(start=min(m.start, len(line)), end=min(max(m.end, m.start), len(line))) for m in marks]
-    ends = sorted({end for mark in marks for end in mark[:2]})
-    cores = [(ends[0], ends[-1])] if whole else [(end, end) for end in ends]
-    reach = room
-    while True:
+    for stretches in _cuts(sorted({end for mark in marks for end in mark[:2]}), room, whole):
         text, columns, shown, width = "", {}, 0, 0
-        for start, end in [(0, len(line))] if reach >= len(line) else [(a - reach, b + reach) for a, b in cores]:
+        for start, end in stretches:
             if start > shown + 3:
                 text, width, shown = text + "...", width + 3, start
-            for index in range(shown, min(end, len(line))):
+            for index in range(shown, len(line) if end + 3 >= len(line) else end):
                 glyph = "    " if line[index] == "\t" else printable(line[index], encoding)
                 columns[index] = width
                 text, width, shown = text + glyph, width + cells(glyph), index + 1
         columns[shown] = width
         text += "..." * (shown < len(line))
-        if cells(text) <= room or reach <= 4:
-            return text, [m._replace(start=columns[m.start], end=columns[m.end]) for m in marks]
-        reach = reach * 3 // 4
+        if cells(text) <= room:
+            break
+    return text, [m._replace(start=columns[m.start], end=columns[m.end]) for m in marks]
+
+
+def _cuts(ends: list[int], room: int, whole: bool) -> Iterator[list[tuple[int, int]]]:
+    """What to keep of a line whose marks have these ends, best first: lose its tail, then its head, then its middle."""
+    first, last = ends[0], ends[-1]
+    reaches = [*range(room, 4, -4), 4]
+    if last <= room:
+        yield from ([(0, last + reach)] for reach in [*reaches, 0])
+    if last - first <= room:
+        yield from ([(first - reach, last + reach)] for reach in reaches)
+    if whole:
+        yield [(first - room, last + room)]
+    else:
+        yield from ([(end - reach, end + reach) for end in ends] for reach in reaches)
 
 
 def _underlines(marks: list[Mark], room: int) -> Iterator[Line]:

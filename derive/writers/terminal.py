@@ -38,7 +38,10 @@ class Terminal:
                     Segment(printable(t, self.page.encoding), self.console.get_style(s or "none")) for t, s in line
                 ]
                 segments.append(Segment.line())
-            self.console.print(Segments(segments), crop=False)
+            try:
+                self.console.print(Segments(segments), crop=False)
+            except SystemExit:  # Rich's answer to a closed pipe is status 1, which here means a wrong claim
+                raise BrokenPipeError from None
         self.stream.flush()
 
     def diagnostic(self, level: str, diagnostic: Diagnostic, source: Problem | FileResult | None = None) -> None:

@@ -27,7 +27,7 @@ def test_a_proved_claim_has_its_place_shape_conditions_and_error():
     claim = claim_of('assert grad(sum(log(x)), x) == 1 / x, "slope"')
     assert (claim.name, claim.verdict, claim.line, claim.column, claim.shape) == ("slope", "proved", 4, 1, "(n,)")
     assert claim.formula == "grad(sum(log(x)), x) == 1 / x"
-    assert "x > 0" in claim.conditions
+    assert claim.conditions == ["x > 0"]
     assert 0 <= claim.error < 1e-6
     assert (claim.failed_step, claim.fix, claim.diagnostic) == (None, None, None)
 
