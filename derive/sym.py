@@ -88,7 +88,7 @@ def unfold(value: Expr) -> Expr:
         if term.op in DERIVATIVES:
             raise InputError("unsupported", f"`{term.op}` cannot be unfolded", help="find it with `gradient` first")
         args = [opened[arg] for arg in term.args]
-        opened[term] = args[0] if term.op in ("named", "stop_gradient") else term.with_args(*args)
+        opened[term] = args[0] if term.op in ("named", "stop_gradient") else term.with_args(*args) if args else term
         if term.op in ("softmax", "log_softmax") and not term.fault:
             opened[term] = opened[term].expansion or term
     return to_sympy(opened[root], reader.names)

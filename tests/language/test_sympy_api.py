@@ -1,3 +1,5 @@
+import os
+import random
 import subprocess
 import sys
 
@@ -9,6 +11,8 @@ import derive
 from derive.checking.targets import built_in
 from derive.readers.proof import read_proof
 from derive.readers.symbolic import to_sympy
+from derive.readers.symbolic.printing import sympy_text
+from derive.readers.symbolic.reading import Reader
 from derive.sym import (
     Binary,
     PosDef,
@@ -40,7 +44,8 @@ from derive.sym import (
     var,
     vjp,
 )  # fmt: skip
-from derive.terms import InputError
+from derive.terms import InputError, build, squeezed, subterms
+from derive.verdicts import Judge
 
 n, p = dims("n p")
 m = sp.Symbol("m")  # a dim only because it stands in a shape
@@ -170,6 +175,10 @@ def test_an_unfolded_expression_evaluates_in_plain_sympy():
     assert plain.rewrite(sp.Sum).doit().subs(at) == sp.ImmutableMatrix([3, 1])
 
 
+def test_a_builtin_can_be_spelt_out():
+    assert sp.simplify(sigmoid.prime(t).rewrite(exp) - exp(t) / (1 + exp(t)) ** 2) == 0
+
+
 def test_a_deep_network_needs_no_recursion():
     h = x
     for layer in range(1500):
@@ -192,6 +201,39 @@ def test_a_deep_network_needs_no_recursion():
 def test_vectors_become_columns(text, expected):
     term = read_proof(f"x: Real(n)\nv: Real(p)\nW: Real(n, p)\nr = {text}").values["r"].args[0]
     assert check(claim("same", to_sympy(term), expected)).claims[0].verdict == "proved"
+
+
+LEAVES = {"X": X, "W": W, "x": x, "v": v, "eps": eps}
+FORMS = [
+    *[f"({{}}) {operator} ({{}})" for operator in ("+", "-", "*", "@", "@", ">")],
+    *["({}).T", "-({})", "({}) / 3", "({}) / exp({})", "({})**2", "exp({})**({})", "tanh({})", "g.prime({})"],
+    *["abs({})", "sigmoid.prime({})", "var({}, axis=0)", "where(({}) > 0, {}, 2)"],
+    *["sum({})", "mean({}, axis=0)", "sum({}, axis=-1, keepdims=True)", "max({}, axis=-1)", "softmax({}, axis=0)"],
+    *["trace({})", "diag({})", "outer({}, {})", "({})[None]", "({})[0]", "concat([{}, {}])", "maximum({}, {})", "1"],
+]
+
+
+def random_text(rng, depth):
+    form = rng.choice(FORMS if depth else [*LEAVES, "x[:, 0]", "v[:, 0]"])
+    return form.format(*[random_text(rng, rng.randrange(depth)) for _ in range(form.count("{}"))])
+
+
+def test_random_terms_keep_their_value_through_sympy_and_its_text():
+    head = "X: Real(n, n)\nW: Real(n, p)\nx: Real(n, 1)\nv: Real(p, 1)\neps: Positive\ng: Function\n"
+    rng, checked, scope = random.Random(0), 0, {**vars(sp), **vars(derive.sym), **LEAVES, "n": n, "p": p, "g": g}
+    for _ in range(int(os.environ.get("DERIVE_FUZZ", 120))):
+        text = random_text(rng, 3)
+        problem = read_proof(f"{head}r = {text}")
+        reader, term = Reader(problem, {}), problem.values["r"].args[0]
+        if term.fault or any(part.rank > 2 for part in subterms(term)):
+            continue
+        reader.terms = {symbol: problem.values[reader.names.identifier(symbol)] for symbol in LEAVES.values()}
+        reader.names.originals = {value: symbol for symbol, value in reader.terms.items()}
+        for copy in reader.read(to_sympy(term, reader.names), sp.S(eval(sympy_text(term, reader.names), scope))):
+            assert squeezed(copy.shape) == squeezed(term.shape), text
+            assert Judge().decide(term, build("reshape", copy, shape=term.shape)).verdict != "refuted", text
+        checked += 1
+    assert checked > 40
 
 
 def test_three_axes_have_no_sympy_form():

@@ -33,7 +33,8 @@ def declared(reader: Parameters, name: str, node: ast.expr, span: Span | None) -
             raise line.error(given["into"], "unknown-type", "a function maps into `Real`, `Unit` or `Positive`")
         return Function(name, into, span)
     dims = packed(call.args)
-    params = {"name": name, "kind": kind, "shape": reader.shape(dims), "axis": None, "below": None}
+    shape = reader.shape(dims)
+    params = {"name": name, "kind": kind, "shape": shape, "axis": None, "below": None}
     params.update({key: reader.read(key, value) for key, value in given.items()})
     places = tuple([line.span(item) for item in (dims.elts if isinstance(dims, ast.Tuple) else call.args)])
-    return Term("variable", (), params, span, places if len(places) == len(params["shape"]) and span else ())
+    return Term("variable", (), params, span, places if len(places) == len(shape) and span else ())

@@ -133,7 +133,7 @@ class Expressions(Parameters):
         operands = [node.value]
         for part in node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]:
             if isinstance(part, ast.Slice):
-                key.append(Slice(*[end and self.dim(end) for end in (part.lower, part.upper, part.step)]))
+                key.append(Slice(*[self.dim(end) if end else None for end in (part.lower, part.upper, part.step)]))
             elif isinstance(part, ast.Constant) and (part.value is None or part.value is ...):
                 key.append(part.value)
             elif isinstance(part, ast.Attribute) and part.attr == "newaxis":

@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
 def _steps(header: Line, node: ast.FunctionDef) -> list[Step]:
     body = [(header, s) for s in node.body] + [(line, s) for line in header.block for s in line.parse()]
-    steps = []
+    steps: list[Step] = []
     for line, statement in body:
         match statement:
             case ast.Pass() | ast.Expr(ast.Constant(str())):

@@ -10,9 +10,9 @@ from sympy.matrices.exceptions import ShapeError
 
 from ...terms import Claim, Diagnostic, Fault, InputError, Problem, Span, Term, number
 from ..unreached import unreached_warnings
+from .printing import sympy_text
 from .reading import Reader
 from .vocabulary import Statement, stated
-from .writing import sympy_text
 
 
 def read_module(path: str) -> Problem:

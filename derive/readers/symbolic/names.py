@@ -7,7 +7,7 @@ from typing import Any
 from sympy import Add, Basic, Expr, MatrixSymbol, Mul, Pow, Symbol, floor
 from sympy.core.function import UndefinedFunction
 
-from ...terms import ZERO, Dim, Function, InputError, Problem, dim, size_of
+from ...terms import ZERO, Dim, Function, InputError, Problem, Term, dim, size_of
 
 
 class Names:
@@ -18,6 +18,7 @@ class Names:
         self.variables = {value: name for value, name in reversed(public) if isinstance(value, nameable)}
         self.objects: dict[str, Any] = {}  # by identifier
         self.identifiers: dict[Any, str] = {}
+        self.originals: dict[Term, Expr] = {}  # what each term was read from
 
     def identifier(self, symbol: Any) -> str:
         """The first Python variable that holds the symbol, so that a fix can be pasted; else its own name."""

@@ -6,6 +6,7 @@ A definition hides behind an atom, so that SymPy neither rewrites it nor walks a
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
@@ -95,17 +96,17 @@ class Smooth(AppliedUndef):
 
     def _eval_rewrite(self, rule: object, args: tuple[Expr, ...], **hints: Any) -> Expr | None:
         """`rewrite(exp)` spells out a built-in."""
-        return FORMULAS[self.root].diff(ENTRY, self.order).subs(ENTRY, *args) if self.builtin else None
+        return FORMULAS[self.root](ENTRY).diff(ENTRY, self.order).subs(ENTRY, *args) if self.builtin else None
 
 
 def smooth(root: str, into: str = "Real", order: int = 0, builtin: bool = False) -> Any:
     return UndefinedFunction(root + "'" * order, (Smooth,), root=root, into=into, order=order, builtin=builtin)
 
 
-FORMULAS = {
-    "sigmoid": 1 / (1 + sympy.exp(-ENTRY)),
-    "softplus": sympy.log(1 + sympy.exp(ENTRY)),
-    "relu": sympy.Max(ENTRY, 0),
+FORMULAS: dict[str, Callable[[Expr], Expr]] = {
+    "sigmoid": lambda t: 1 / (1 + sympy.exp(-t)),
+    "softplus": lambda t: sympy.log(1 + sympy.exp(t)),
+    "relu": lambda t: sympy.Max(t, 0),
 }
 
 
@@ -125,8 +126,8 @@ class Operation(Expr):
         return f"{self.name}({', '.join(arguments)})"
 
     def _latex(self, printer: Any) -> str:
-        name, options = self.name.replace("_", r"\_"), ", ".join(map(printer._print, self.options))
-        return rf"\operatorname{{{name}}}_{{{options}}}\left({', '.join(map(printer._print, self.operands))}\right)"
+        name, options = self.name.replace("_", r"\_"), "".join(f"_{{{printer._print(o)}}}" for o in self.options)
+        return rf"\operatorname{{{name}}}{options}\left({', '.join(map(printer._print, self.operands))}\right)"
 
 
 class ScalarOperation(Operation):

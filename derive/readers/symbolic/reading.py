@@ -94,7 +94,8 @@ class Reader:
                 raise _unsupported(e, "a matrix cannot depend on the variable of a `Lambda` or a `Sum`")
             return self._converted(e, bound)
         if e not in self.terms:
-            self.terms[e] = self._converted(e, {})
+            self.terms[e] = term = self._converted(e, {})
+            self.names.originals.setdefault(term, e)
         return self.terms[e]
 
     def _converted(self, e: Any, bound: Bound) -> Term:
@@ -210,7 +211,7 @@ class Reader:
         if e.name == "entrywise":
             return self._entrywise(e.options[0], operands)
         op = OPS[REDUCTIONS.get(e.name, e.name)]
-        along = {"axis": int(e.options[0]), "keepdims": True} if e.options else {}
+        along: dict[str, Any] = {"axis": int(e.options[0]), "keepdims": True} if e.options else {}
         params = {name: along[name] for name in op.params if name in along}
         result = build(op.name, *operands, **params)
         return reshape(result, tuple(map(self.names.dim, e.shape))) if op.name in ("jacobian", "hessian") else result
