@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from .api import check_function as check_function
     from .api import check_gradient as check_gradient
     from .api import check_source as check_source
+    from .explanation import Explanation as Explanation
+    from .explanation import explain as explain
+    from .explanation import explain_source as explain_source
     from .gradients import Gradients as Gradients
     from .gradients import grad as grad
     from .gradients import grad_source as grad_source
@@ -26,6 +29,9 @@ _HOMES = {
     "check_function": "api",
     "check_gradient": "api",
     "check_source": "api",
+    "Explanation": "explanation",
+    "explain": "explanation",
+    "explain_source": "explanation",
     "Gradients": "gradients",
     "grad": "gradients",
     "grad_source": "gradients",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from .terms import Diagnostic
+from .terms import Diagnostic, Problem
 
 VERDICTS = ("ill-shaped", "refuted", "unproved", "skipped", "loose", "approximate", "proved")  # worst first
 WRONG = ("ill-shaped", "refuted")
@@ -64,3 +64,7 @@ class FileResult:
     faults: list[Diagnostic] = field(default_factory=list)  # ill-shaped definitions, each once: exit status 1
     warnings: list[Diagnostic] = field(default_factory=list)
     texts: dict[str | int | None, str] = field(default_factory=dict)  # as in `Problem`
+    problem: Problem | None = field(default=None, repr=False, compare=False)  # for typesetting; stays in its process
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"problem": None}

@@ -1,7 +1,8 @@
 """The lines between two equal forms, each with the definitions and the types that it really rests on."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise, product
+from functools import partial
+from itertools import pairwise
 
 from ..advice.algebra import Algebra as Polynomials
 from ..advice.knowledge import Knowledge
@@ -13,7 +14,7 @@ from ..notation.indexed import formula_box, index_letters
 from ..terms import OPS, Term, subterms
 from . import entries
 from .checks import MOST_OPENED, Grounds
-from .formulas import fresh, letters_of, upright
+from .formulas import fresh, letters_of, nodes, upright
 from .numbers import agree
 from .program import MOVES, leaves, opened
 from .record import Line, Words, clauses, listed, without_repeats, words
@@ -36,24 +37,30 @@ class Algebra:
 
     def chain(self, sides: Sequence[Term]) -> list[Line]:
         """From the first side of a claim through each of the others, ending each time as the user wrote it."""
-        box, lines = self.program.box, []
-        for left, right in pairwise(sides):
-            steps = [self.steps.by_node.get(self.program.shown(side)) for side in (left, right)]
-            forms = [
-                step.forms[::-1] if step else [self.program.shown(side)] for step, side in zip(steps, (left, right))
-            ]
-            start, end = min(product(*forms), key=self._distance)
-            if not self.is_plain(start, end) or steps[0]:
-                lines.append(Line(EMPTY, box(start), self.cite(filter(None, steps[:1]))))
-            lines += [] if self.is_plain(start, end) else self.between(start, end)
-            macros = [term.params["macro"].name for term in subterms(right, into_names=False) if term.op == "call"]
-            why = _definitions([self.program.symbols[name] for name in dict.fromkeys(macros)])
-            lines.append(Line(EMPTY, box(right), self.cite(filter(None, steps[1:])) or why))
-        lines = without_repeats([Line(EMPTY, box(sides[0])), *lines])[1:] or lines[-1:]
+        box, lines = self.program.box, [Line(EMPTY, self.program.box(sides[0]))]
+        for n, (left, right) in enumerate(pairwise(sides)):
+            start, end = self.program.shown(left), self.program.shown(right)
+            before, after = ([name for name in leaves(side) if name in self.steps.by_node] for side in (start, end))
+            if len(sides) > 2 and (after or (n and before)):  # the user's own small step
+                lines.append(Line(EMPTY, box(right), self.reason(self.checks.grounds(start, end), start - end)))
+                continue
+            if step := self.steps.by_node.get(start):
+                start = min(step.forms[::-1], key=partial(self._distance, end))
+                lines.append(Line(EMPTY, box(start), self.cite([step])))
+            elif macros := self._macros(left):
+                lines.append(Line(EMPTY, box(start), macros))
+            lines += [*self.between(start, end), Line(EMPTY, box(right), self._macros(right))]
+        lines = without_repeats(lines)[1:] or lines[-1:]
         return [lines[0]._replace(left=box(sides[0])), *lines[1:]]
 
-    def _distance(self, pair: tuple[Term, ...]) -> int:
-        grounds = self.checks.grounds(*pair)
+    def _macros(self, side: Term) -> Words:
+        calls = [term for term in subterms(side, into_names=False) if term.op == "call" and not term.params["order"]]
+        return _definitions(
+            [self.program.symbols[name] for name in dict.fromkeys(c.params["macro"].name for c in calls)]
+        )
+
+    def _distance(self, end: Term, start: Term) -> int:
+        grounds = self.checks.grounds(start, end)
         return len(grounds.names) + 3 * len(grounds.types) if grounds else MOST_OPENED
 
     def between(self, start: Term, end: Term) -> list[Line]:
@@ -63,9 +70,11 @@ class Algebra:
         if self.brief:
             return direct
         needed = grounds.names if grounds else leaves(start)
-        names = [name for name in needed if self._is_ours(name) or (grounds and name in self.program.backward)]
+        shared = [name for name in leaves(start) if name in leaves(end)]
+        theirs = [name for name in needed if grounds and name in self.program.backward and name not in shared]
+        names = [*filter(self._is_ours, needed), *theirs]
         if grounds and not names:
-            names = [name for name in leaves(start) if name in needed and name not in leaves(end)]
+            names = [name for name in leaves(start) if name in needed and name not in shared]
         substituted, stages = opened(start, names), [start]
         for term in (substituted, self._simplified(substituted), opened(end, names)):
             if width(box(term)) < LONG and not self.is_plain(stages[-1], term) and not self.is_plain(term, end):
@@ -91,12 +100,17 @@ class Algebra:
         if self.is_plain(*sides) or not any(term.op in hidden for term in subterms(*sides)):
             return []
         form, spelt = self.checks.normal_form(sides[0], at), [upright(entries.entry(side, at)) for side in sides]
-        if not form or not all(agree(form, own, letters_of(at), {}) for own in spelt):
+        if (
+            not form
+            or any(node.kind in ("matrix", "argmax") for node in nodes(form))
+            or not all(agree(form, own, letters_of(at), {}) for own in spelt)
+        ):
             return []
         letters = dict(zip(letters_of(at), index_letters(self.program.symbols)))
         first, middle, last = (formula_box(f, self.program.symbols, letters) for f in (spelt[0], form, spelt[1]))
         if (
-            width(middle) > min(LONG / 2, 1.3 * max(width(first), width(last)))
+            first == last
+            or width(middle) > min(LONG / 2, 1.3 * max(width(first), width(last)))
             or max(width(first), width(last)) > LONG / 2
         ):
             return []
@@ -104,7 +118,7 @@ class Algebra:
         lines = [
             Line(start, first),
             Line(EMPTY, middle, words("multiply out, and collapse")),
-            Line(EMPTY, last, words("the same, backwards")),
+            Line(EMPTY, last, words("collect")),
             Line(EMPTY, end),
         ]
         return without_repeats(lines)
@@ -138,7 +152,7 @@ class Algebra:
         identities = listed(word(name) for name in list(dict.fromkeys(functions))[:3])
         parts = [
             self.cite(by_node[name] for name in names if name in by_node),
-            _definitions([box(name) for name in names if name not in by_node]),
+            _definitions([box(name) for name in names if name not in by_node and not self.program.is_evident(name)]),
             *[words(_TYPES[value.params["kind"]], box(value)) for value in grounds.types[:2]],
             words("properties of {}", identities) if grounds.deep and identities else (),
         ]

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import PurePath
+from typing import TypeVar
 
 from ..budget import Deadline, OutOfTime
 from ..checking import Settings, check_claim
@@ -10,82 +12,91 @@ from ..checking.claims import outline
 from ..checking.steps import spelling
 from ..checking.watchdog import Stopped, watched
 from ..report import WRONG, ClaimResult, FileResult
-from ..terms import Claim, Problem, Term
+from ..terms import Claim, InputError, Problem, Term
 from ..verdicts import Judge
 from .checks import Underived
 from .curves import error_curve
-from .record import Block, Derivation, Equations, Paragraph, Section, words
+from .record import Block, Code, Derivation, Equations, Paragraph, Section, words
 from .setting import graph, setting
 from .steps import Steps
-from .verdicts import Quoter, fix_blocks, statement, verdict_blocks
+from .verdicts import Quoter, fix_blocks, statement, verdict_paragraph
 from .working import Working
+
+Chosen = TypeVar("Chosen", Claim, ClaimResult)
 
 
 def derivation(
-    problem: Problem,
+    source: Problem | FileResult,
     settings: Settings,
-    claims: Sequence[Claim] | None = None,
+    wanted: str | None = None,
     *,
     brief: bool = False,
     curves: bool = False,
 ) -> Derivation:
-    """Of all the claims, or of some. `brief` leaves out the index notation; `curves` measures finite differences."""
-    author = _Author(problem, settings, brief)
-    chosen = problem.claims if claims is None else claims
-    results = [check_claim(problem, claim, author.judge, settings, author.quoter.spell) for claim in chosen]
-    sections = [author.section(claim, result) for claim, result in zip(chosen, results)]
-    for claim, section in zip(chosen, sections) if curves else ():
+    """Of the claim with the `wanted` name or line, or of all. `brief` leaves out the index notation.
+
+    A source that is only results, as a document's are, has no terms to work from: it gets verdicts and fixes.
+    """
+    name = PurePath(source.path).name
+    if isinstance(source, FileResult):
+        results = _chosen(source.claims, wanted)
+        return Derivation(name, replace(source, claims=results), sections=list(map(_verdict_only, results)))
+    author, claims = _Author(source, settings, brief), _chosen(source.claims, wanted)
+    results = [check_claim(source, claim, author.judge, settings, author.quoter.spell) for claim in claims]
+    sections = list(map(author.section, claims, results))
+    for claim, section in zip(claims, sections) if curves else ():
         section.curve = error_curve(claim, settings.seed)
-    roots = [*problem.values.values()] if claims is None else [side for claim in claims for side in claim.sides]
-    roots += [side for claim in chosen for side in claim.sides]
-    symbols = author.steps.program.symbols
-    return Derivation(
-        problem.title or PurePath(problem.path).name,
-        replace(outline(problem), claims=results),
-        setting(problem, roots, symbols),
-        sections,
-        graph(roots, symbols),
-    )
+    roots = [*(() if wanted else source.values.values()), *[side for claim in claims for side in claim.sides]]
+    roots += [source.values[name] for name in author.working.mentioned() if name in source.values]
+    result, symbols = replace(outline(source), claims=results), author.quoter.symbols
+    return Derivation(source.title or name, result, setting(source, roots, symbols), sections, graph(roots, symbols))
 
 
-def verdicts_only(result: FileResult) -> Derivation:
-    """For input that has been checked but has no terms to work from, such as a document."""
-    sections = [
-        Section(
-            claim.name, claim.verdict, Equations([]), [*verdict_blocks(claim, Quoter()), *fix_blocks(claim, Quoter())]
-        )
-        for claim in result.claims
-    ]
-    return Derivation(PurePath(result.path).name, result, sections=sections)
+def _chosen(claims: Sequence[Chosen], wanted: str | None) -> list[Chosen]:
+    if wanted is None or not claims:
+        return list(claims)
+    names = [claim.name for claim in claims]
+    lines = [claim.line if isinstance(claim, ClaimResult) else claim.span and claim.span.line for claim in claims]
+    for keys in names, lines:
+        if found := [claim for claim, key in zip(claims, keys) if str(key) == wanted]:
+            return found
+    listing = ", ".join(f'"{name}"' for name in get_close_matches(wanted, names) or names[:12])
+    raise InputError("no-claim", f'there is no claim "{wanted}"', help=f"try {listing}")
+
+
+def _verdict_only(result: ClaimResult) -> Section:
+    blocks = [Paragraph((Code(result.formula),)), verdict_paragraph(result, Quoter()), *fix_blocks(result, Quoter())]
+    return Section(result.name, result.verdict, Equations([]), blocks)
 
 
 class _Author:
     def __init__(self, problem: Problem, settings: Settings, brief: bool) -> None:
         self.settings, self.judge = settings, Judge(settings.seed)
-        self.steps = Steps(problem, self.judge)
-        self.program, self.working = self.steps.program, Working(self.steps, brief)
-        self.quoter = Quoter(spelling(problem), self.program.symbols)
+        self.working = Working(Steps(problem, self.judge), brief)
+        self.quoter = Quoter(spelling(problem), self.working.program.symbols)
 
     def section(self, claim: Claim, result: ClaimResult) -> Section:
-        section = Section(claim.name, result.verdict, statement(claim, result, self.program.symbols))
+        """A claim that holds, or that the numbers bear out, is derived. A wrong one is followed by the right one."""
+        section = Section(claim.name, result.verdict, statement(claim, result, self.quoter.symbols))
+        verdict = verdict_paragraph(result, self.quoter, claim)
         if result.verdict in WRONG:
-            fix = self.quoter.terms.get(result.fix or "")
             left = claim.sides[(result.failed_step or 1) - 1]
-            section.blocks = [*verdict_blocks(result, self.quoter), *fix_blocks(result, self.quoter, left)]
-            if fix and claim.shape is None:
-                section.blocks += self._attempt([left, fix])
-        else:
-            agreed = claim.shape is None and (result.verdict != "unproved" or result.error is not None)
+            fix = self.quoter.terms.get(result.fix or "") if claim.shape is None else None
             section.blocks = [
-                *(self._attempt(claim.sides) if agreed else ()),
-                *verdict_blocks(result, self.quoter, claim),
+                verdict,
+                *fix_blocks(result, self.quoter, left),
+                *(self._worked([left, fix]) if fix else ()),
             ]
+        elif claim.shape is None and (result.verdict != "unproved" or result.error is not None):
+            section.blocks = [*self._worked(claim.sides), verdict]
+        else:
+            section.blocks = [verdict]
         return section
 
-    def _attempt(self, sides: Sequence[Term]) -> list[Block]:
-        """The working, as far as it gets. A step that is shown stays shown, since later claims refer to it."""
+    def _worked(self, sides: Sequence[Term]) -> list[Block]:
+        """As far as it gets. A step that has been written stays, since later claims refer to it."""
         blocks: list[Block] = []
-        self.steps.checks.deadline = Deadline(self.settings.timeout)
+        self.working.steps.checks.deadline = Deadline(self.settings.timeout)
         try:
             watched(lambda: blocks.extend(self.working.claim(sides)), self.settings.timeout)
         except (OutOfTime, Stopped):

@@ -11,8 +11,8 @@ from ..advice.backward import Calculus
 from ..advice.knowledge import Knowledge
 from ..advice.simplify import Simplifier
 from ..advice.workbench import polished, swapped
-from ..notation.boxes import EQUALS, joined
-from ..notation.matrix import term_box
+from ..notation.boxes import EQUALS, fence, joined, primed
+from ..notation.matrix import slashed, term_box
 from ..notation.symbols import Symbols
 from ..prover.formula import Formula
 from ..terms import OPS, Term, build, named, subterms, variable
@@ -28,6 +28,7 @@ from .formulas import (
     fresh,
     letters_of,
     multiply,
+    nodes,
     pinned,
     renamed,
     rewritten,
@@ -40,7 +41,6 @@ from .record import Words, clauses, words
 
 _RULES = {
     "softmax": "quotient rule",
-    "inv": "differentiate the product with the inverse, which is constant",
     "solve": "differentiate the system that is solved",
     "det": "Jacobi’s formula",
     "logdet": "Jacobi’s formula",
@@ -93,14 +93,20 @@ class Edge:
     @cached_property
     def rule(self) -> Words:
         """The rules of calculus that the derivative takes, other than that for sums."""
-        moving, found = {self.x}, []
+        moving, found, symbols = {self.x}, [], self.checks.program.symbols
         for term in subterms(self.y.args[0], into_names=False):
             if not term.name and (moved := [arg for arg in term.args if arg in moving]):
                 moving.add(term)
-                if term.op in _RULES:
+                if term.op == "inv":
+                    identity = [
+                        term_box(term.args[0] @ term, symbols),
+                        term_box(build("eye", size=term.shape[-1]), symbols),
+                    ]
+                    found.append(words("differentiate {}", joined(identity, EQUALS)))
+                elif term.op in _RULES:
                     found.append(words(_RULES[term.op]))
                 elif OPS[term.op].slope:
-                    found.append(_slope(term, self.checks.program.symbols))
+                    found.append(_slope(term, symbols))
                 elif term.op == "div" and term.args[1] in moved:
                     found.append(words("quotient rule"))
                 elif term.op in ("mul", "matmul", "einsum", "outer") and moved[1:]:
@@ -124,7 +130,7 @@ def _slope(term: Term, symbols: Symbols) -> Words:
     t, slope = variable("t"), OPS[term.op].slope
     assert slope
     y = build(term.op, t)
-    return words("{}", joined([term_box(build("grad", y, t), symbols), term_box(slope(t, y), symbols)], EQUALS))
+    return (joined([primed(fence(term_box(y, symbols)), 1), slashed(term_box(slope(t, y), symbols))], EQUALS),)
 
 
 class Entrywise:
@@ -144,14 +150,12 @@ class Entrywise:
         self.forward = self._rearranged(upright(entry(edge.y.args[0], self.out)), forward)
         self.raw = deltas_first(derivative, letters)
         self.turned = self._summed_over_out(entry(edge.pulled, at))
-        neat = (
-            collapsed(pinned(upright(entry(edge.pulled, at)), edge.upstream, letters))
-            if edge.upstream
-            else upright(self.turned)
-        )
-        self.derivative = deltas_first(self._rearranged(collapsed(neat), derivative), letters)
         spelt = _term_by_term(self.forward, edge.x, at)
-        self.spelt_out = spelt and self._rearranged(spelt, self.derivative)
+        self.spelt_out = spelt and self._rearranged(spelt, derivative)
+        neat = upright(entry(edge.pulled, at))
+        forms = [pinned(neat, edge.upstream, letters) if edge.upstream else neat, *filter(None, [spelt])]
+        shortest = min(map(collapsed, forms), key=lambda form: len(list(nodes(form))))
+        self.derivative = deltas_first(self._rearranged(shortest, derivative), letters)
 
     def _rearranged(self, formula: Formula, original: Formula) -> Formula:
         return formula if agree(formula, original, letters_of(self.at + self.out), self._definition) else original

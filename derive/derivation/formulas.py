@@ -154,10 +154,10 @@ def _collapse(letters: tuple[Letter, ...], body: Formula) -> Formula:
             if factor.kind == "sum":
                 return _collapse((*letters, *factor.value), multiply(*others, *factor.parts))
             return add(*[_collapse(letters, multiply(*others, term)) for term in factor.parts])
-    return multiply(
-        *[f for f in factors if not mentions(f, letters)],
-        summed(letters, multiply(*[f for f in factors if mentions(f, letters)])),
-    )
+    idle = [letter for letter in letters if not mentions(body, [letter])]
+    outside, inside = ([f for f in factors if mentions(f, letters) is moves] for moves in (False, True))
+    kept = [letter for letter in letters if letter not in idle]
+    return multiply(*[constant(letter.dim) for letter in idle], *outside, summed(kept, multiply(*inside)))
 
 
 def deltas_first(formula: Formula, letters: Sequence[Letter]) -> Formula:

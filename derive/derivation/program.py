@@ -53,17 +53,25 @@ def opened(term: Term, names: Collection[Term], leaf: Callable[[Term], Term] = l
     return done[term]
 
 
+def all_terms(problem: Problem) -> list[Term]:
+    roots = [*problem.values.values(), *[side for claim in problem.claims for side in claim.sides]]
+    return list(postorder([root for root in roots if not root.fault], opened_parts))
+
+
+def symbols_of(problem: Problem, terms: Iterable[Term]) -> Symbols:
+    dims = [name for term in terms for size in term.shape for name in size.names]
+    return Symbols(
+        problem.latex, dict.fromkeys([*dims, *problem.values, *problem.functions, *sorted(problem.reserved)])
+    )
+
+
 class Program:
     """`shown` rebuilds a term of the file on short definitions. `carry_out` gives it a name for each derivative."""
 
     def __init__(self, problem: Problem, carry_out: Callable[[Term, Sequence[Term]], Term]) -> None:
         self.problem, self.carry_out = problem, carry_out
-        roots = [*problem.values.values(), *[side for claim in problem.claims for side in claim.sides]]
-        terms = list(postorder([root for root in roots if not root.fault], opened_parts))
-        dims = {name: None for term in terms for size in term.shape for name in size.names}
-        self.symbols = Symbols(
-            problem.latex, dict.fromkeys([*dims, *problem.values, *problem.functions, *sorted(problem.reserved)])
-        )
+        terms = all_terms(problem)
+        self.symbols = symbols_of(problem, terms)
         self.differentiated = [term.args[0] for term in terms if term.op in DERIVATIVES]
         self._forward = set(postorder(self.differentiated, opened_parts))
         self.ages: dict[Term, int] = {}  # of the defined names, each of which is younger than those that it uses
@@ -119,17 +127,21 @@ class Program:
         return value
 
     def helper(self, term: Term, *, fresh: bool = False, loss: bool = False) -> Term:
-        """A name for the term: u₁ for a vector, U₁ for a matrix, f for a loss. The same term keeps its name."""
+        """A name for the term: u₁ for a vector, U₁ for a matrix, f for a loss. X⁻¹ is its own name."""
         if term.name and not fresh:
             return term
         key = ("helper", term, object() if fresh else None)
         if key not in self._nodes:
             body = self._cut(term)
-            self._nodes[key] = self.define(
-                self.new_symbol(_LOSSES if loss else _MATRICES if squeezed(term.shape)[1:] else _VECTORS), body
-            )
+            letters = _LOSSES if loss else _MATRICES if squeezed(term.shape)[1:] else _VECTORS
+            is_inverse = body.op == "inv" and body.args[0].name
+            self._nodes[key] = self.define(self.box(body) if is_inverse else self.new_symbol(letters), body)
             self.helpers[self._nodes[key]] = None
         return self._nodes[key]
+
+    def is_evident(self, value: Term) -> bool:
+        """Its symbol is its definition."""
+        return self.box(value) == self.box(value.args[0])
 
     def new_symbol(self, letters: str) -> Box:
         """The first of the letters that the file does not use, numbered. The first loss needs no number."""

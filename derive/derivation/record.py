@@ -62,14 +62,15 @@ class Line(NamedTuple):
     relation: Box = EQUALS
 
 
+def ends_in(line: Line, box: Box) -> bool:
+    ending = row(EQUALS, box).parts
+    return line.right == box or line.right.parts[-len(ending) :] == ending
+
+
 def without_repeats(lines: list[Line]) -> list[Line]:
     """Leaves out a line that only says again how the one above it ends."""
-
-    def repeats(line: Line, above: Line) -> bool:
-        ending = row(EQUALS, line.right).parts
-        return line.left == EMPTY and (above.right == line.right or above.right.parts[-len(ending) :] == ending)
-
-    return [*lines[:1], *[line for above, line in pairwise(lines) if not repeats(line, above)]]
+    news = [line for above, line in pairwise(lines) if line.left != EMPTY or not ends_in(above, line.right)]
+    return lines[:1] + news
 
 
 class Row(NamedTuple):

@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 from operator import add
 
 from ..advice.fingerprints import Fingerprints
-from ..advice.workbench import Workbench, forward_parts, polished, with_derivatives
+from ..advice.workbench import Workbench, forward_parts, length, polished, with_derivatives
 from ..notation.boxes import Box, derivative
 from ..terms import Problem, Term, build, postorder
 from ..verdicts import Judge
@@ -174,7 +174,9 @@ class Steps:
 
     def _direct(self, term: Term, title: Box) -> Step:
         bench = self.bench_for(term)
-        return self._record(title, [bench.inlined(bench.written_out(term))])
+        form = bench.inlined(bench.written_out(term))
+        spelt = opened(form, self.program.backward)
+        return self._record(title, [spelt, form] if leaves(spelt) != leaves(form) and length(spelt) < 40 else [form])
 
     def _jacobian(self, target: Term, wrt: Term) -> Step:
         moving = {wrt}

@@ -11,7 +11,8 @@ from ..notation.matrix import number_box, shape_box, term_box
 from ..notation.proof import proof_text
 from ..notation.symbols import Symbols
 from ..report import WRONG, ClaimResult, Counterexample
-from ..terms import Claim, Term
+from ..terms import Claim, Term, postorder
+from .program import is_derivative, opened_parts
 from .record import Block, Code, Equations, Line, Paragraph, Words, listed, words
 
 MOST_CONDITIONS, MOST_CHARACTERS = 8, 240
@@ -61,14 +62,12 @@ def statement(claim: Claim, result: ClaimResult, symbols: Symbols) -> Equations:
     return Equations(lines)
 
 
-def verdict_blocks(result: ClaimResult, quoter: Quoter, claim: Claim | None = None) -> Iterator[Block]:
+def verdict_paragraph(result: ClaimResult, quoter: Quoter, claim: Claim | None = None) -> Paragraph:
     parts: list[Words] = []
-    if not quoter.terms and not claim and result.formula:
-        yield Paragraph((Code(result.formula),))
-    if claim and claim.shape is not None:
+    if claim and claim.shape is not None and result.verdict == "proved":
         parts.append(words("The shapes alone decide this."))
     elif result.verdict == "proved":
-        parts.append(words("It holds for all sizes{}", ", wherever" if result.conditions else "."))
+        parts.append(words("The claim holds for all sizes{}", ", wherever" if result.conditions else "."))
     elif result.message:
         parts.append(quoter.sentence(result.message))
     if result.conditions and result.verdict not in WRONG:
@@ -76,11 +75,14 @@ def verdict_blocks(result: ClaimResult, quoter: Quoter, claim: Claim | None = No
         more = [words("{} more", str(extra))] if (extra := len(result.conditions) - len(conditions)) else []
         parts.append(words("{}." if result.verdict == "proved" else "It needs {}.", listed(conditions + more)))
     if result.error is not None and result.verdict not in WRONG:
-        gap = words("to {}", _number(f"{result.error:.0e}")) if result.error else words("exactly")
-        parts.append(words("At random points the numbers agree {}.", gap))
+        differenced = claim and any(map(is_derivative, postorder(claim.sides, opened_parts)))
+        gap = words("to a relative error of {}", _number(f"{result.error:.0e}")) if result.error else words("exactly")
+        parts.append(
+            words("At random points, {} {}.", "finite differences agree" if differenced else "the sides agree", gap)
+        )
     if result.counterexample:
         parts.append(_counterexample(result.counterexample, quoter.symbols))
-    yield Paragraph(words(" ".join(["{}"] * len(parts)), *parts), f"{result.verdict.capitalize()}.")
+    return Paragraph(words(" ".join(["{}"] * len(parts)), *parts), f"{result.verdict.capitalize()}.")
 
 
 def fix_blocks(result: ClaimResult, quoter: Quoter, left: Term | None = None) -> Iterator[Block]:

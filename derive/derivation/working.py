@@ -2,7 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..notation.boxes import EMPTY, EQUALS, Box, derivative, entry, joined, mark, primed, product, summation, total
+from ..notation.boxes import (
+    EMPTY,
+    EQUALS,
+    Box,
+    derivative,
+    entry,
+    joined,
+    mark,
+    primed,
+    product,
+    subscript,
+    summation,
+    total,
+    word,
+)
 from ..notation.breaking import width
 from ..notation.indexed import delta, formula_box, index_letters
 from ..prover.formula import Formula, Letter
@@ -27,10 +41,12 @@ from .formulas import (
 )
 from .numbers import agree
 from .program import is_derivative, leaves, opened_parts
-from .record import Block, Equations, Line, Link, Paragraph, Words, listed, without_repeats, words
+from .record import Block, Equations, Line, Link, Paragraph, Words, clauses, ends_in, listed, without_repeats, words
 from .steps import Step, Steps
 
-SHORT, LONG = 24, 150  # in ems: what can stand in a sentence or share a line, and what is no longer worth reading
+SHORT, LONG = 26, 150  # in ems: what can stand in a sentence or share a line, and what is no longer worth reading
+
+_DEFINITION = words("definition")
 
 
 class Working:
@@ -38,6 +54,7 @@ class Working:
         self.steps, self.brief, self.program = steps, brief, steps.program
         self.numbers: dict[Step, int] = {}
         self.algebra = Algebra(steps, self.cite, brief)
+        self._latest: tuple[Step | None, list[Line]] = None, []  # a conclusion may carry on from these lines
         self._introduced: set[Term] = set()
         self._worked: dict[Edge, Step] = {}  # where a gradient first went along each edge
 
@@ -47,6 +64,10 @@ class Working:
             return words("steps {} to {}", Link(numbers[0]), Link(numbers[-1]))
         return words("step{} {}", "s" * (len(numbers) > 1), listed(map(Link, numbers))) if numbers else ()
 
+    def mentioned(self) -> list[str | None]:
+        """The names in the results of the steps, which the claims themselves need not use."""
+        return [name.name for step in self.numbers for form in step.forms for name in leaves(form)]
+
     def claim(self, sides: Sequence[Term]) -> Iterator[Block]:
         """The steps for each derivative in the claim, and then the claim from them."""
         program, by_node, known = self.program, self.steps.by_node, len(self.numbers)
@@ -55,14 +76,25 @@ class Working:
         yield from self.derive([by_node[node] for node in derivatives if node in by_node])
         is_new, step = len(self.numbers) > known, by_node.get(shown[0])
         if step and len(sides) == 2 and any(self.algebra.is_plain(form, shown[1]) for form in step.forms):
-            yield Paragraph(
-                words("This is the claim.") if is_new else words("This is the result of {}.", self.cite([step]))
+            yield from [] if is_new else [Paragraph(words("This is the result of {}.", self.cite([step])))]
+            return
+        lines, (last, above) = self.algebra.chain(sides), self._latest
+        entrywise = self.algebra.by_entries(*sides) if len(sides) == 2 else []
+        if entrywise and len(lines) == 1 and not step:
+            yield from (
+                Paragraph(words("Entry by entry,")),
+                Equations([entrywise[0]._replace(reason=lines[0].reason), *entrywise[1:]]),
             )
             return
-        yield Paragraph(words("Putting the steps together," if is_new else "Line by line,"))
-        yield Equations(self.algebra.chain(sides))
-        if len(sides) == 2 and (lines := self.algebra.by_entries(*sides)):
-            yield from (Paragraph(words("The rearrangement can be seen entry by entry:")), Equations(lines))
+        if is_new and step is last and len(sides) == 2 and ends_in(above[-1], lines[0].right):
+            above += lines[1:]
+        else:
+            yield from (
+                Paragraph(words("Putting the steps together," if is_new else "Line by line,")),
+                Equations(lines),
+            )
+        if entrywise:
+            yield from (Paragraph(words("The rearrangement can be seen entry by entry:")), Equations(entrywise))
 
     def derive(self, wanted: Sequence[Step]) -> Iterator[Block]:
         """These steps and all that they rest on, but for those that the document already has."""
@@ -74,11 +106,13 @@ class Working:
             number = self.numbers[step] = len(self.numbers) + 1
             sentence, lines = self._entrywise(step)
             why = words("in matrix form") if lines else words("chain rule") if step.edges else ()
-            lines.append(Line(step.title, self.program.box(step.forms[0]), why))
+            result = Line(step.title, self.program.box(step.forms[0]), why if step.node.shape else ())
+            lines = without_repeats([*lines, result if step.node.shape or not lines else result._replace(left=EMPTY)])
             if step.forms[1:]:
                 lines += self.algebra.between(*step.forms)
             if step.node.name in self.program.problem.values:
                 lines[-1] = lines[-1]._replace(right=joined([lines[-1].right, self.program.box(step.node)], EQUALS))
+            self._latest = step, (lines := _packed(lines))
             yield Paragraph(sentence, f"Step {number}.", number)
             yield Equations(lines)
 
@@ -87,22 +121,21 @@ class Working:
         return [*[above for _, above in step.edges if above], *filter(None, map(self.steps.by_node.get, used))]
 
     def _introductions(self, values: list[Term]) -> Iterator[Block]:
-        """The names that we gave to parts of the user's definitions."""
-        helpers = self.program.helpers
+        """The names that we gave to parts of the user's definitions, and those definitions in them."""
+        program = self.program
 
-        def inner(value: Term) -> list[Term]:
-            return [name for name in leaves(value.args[0]) if name in helpers] if value.args else []
+        def helpers_in(value: Term) -> list[Term]:
+            return [name for name in leaves(value.args[0]) if name in program.helpers] if value.args else []
 
-        new = [
-            v
-            for v in postorder(values, inner, self._introduced)
-            if v in helpers or (inner(v) and v not in self.steps.by_node)
-        ]
-        self._introduced.update(new)
-        if new:
-            yield Paragraph(words("To take one operation at a time, name these values:"))
-            new.sort(key=self.program.ages.__getitem__)
-            yield Equations([Line(self.program.box(value), self.program.box(value.args[0])) for value in new])
+        def is_news(value: Term) -> bool:
+            own = [value] if value in program.helpers else [] if value in self.steps.by_node else helpers_in(value)
+            return not all(map(program.is_evident, own))
+
+        met = list(postorder(values, helpers_in, self._introduced))
+        self._introduced.update(met)
+        if new := sorted(filter(is_news, met), key=program.ages.__getitem__):
+            yield Paragraph(words("To take one operation at a time, write"))
+            yield Equations([Line(program.box(value), program.box(value.args[0])) for value in new])
 
     def _entrywise(self, step: Step) -> tuple[Words, list[Line]]:
         """The sentence that opens a step, and the lines before its matrix form."""
@@ -120,9 +153,12 @@ class Working:
         lines = page.lines()
         if any(width(line.right) > LONG for line in lines):
             return sentence, []
-        if (len(step.edges) == 1 or not step.loss) and width(lines[0].left) + width(lines[0].right) < SHORT:
-            return words("{} Entry by entry, {}, so", sentence, joined(lines[0][:2], EQUALS)), lines[1:]
-        return words("{} Entry by entry,", sentence), lines
+        definitions = [joined(line[:2], EQUALS) for line in lines if line.reason == _DEFINITION]
+        fixed = ", with the other names held fixed," * (len(step.edges) > 1)
+        if definitions and sum(map(width, definitions)) < 2 * SHORT and max(map(width, definitions)) < SHORT:
+            rest = [line for line in lines if line.reason != _DEFINITION]
+            return words("{} Entry by entry, {}, so{}", sentence, listed(definitions), fixed), rest
+        return words("{} Entry by entry{}", sentence, fixed or ","), lines
 
     def _sentence(self, step: Step) -> Words:
         box, loss = self.program.box, step.loss
@@ -192,7 +228,10 @@ class _Page:
         )
 
     def partial(self, view: Entrywise) -> Box:
-        return derivative(self.entry(view.edge.value, view.out), self.entry(view.edge.operand, view.at))
+        """Where the chain rule would set it beside the whole derivative, which looks the same, it is marked."""
+        box = derivative(self.entry(view.edge.value, view.out), self.entry(view.edge.operand, view.at))
+        is_direct = (view.edge, None) in self.step.edges and len(self.step.edges) > 1
+        return subscript(box, word("direct")) if is_direct else box
 
     def sum(self, over: Positions, body: Box) -> Box:
         return summation(mark("∑"), [self.letters[x] for x in letters_of(over)], body) if letters_of(over) else body
@@ -210,7 +249,8 @@ class _Page:
     def _local(self, view: Entrywise) -> list[Line]:
         """A definition, and its derivative."""
         edge, left = view.edge, self.partial(view)
-        lines = [Line(self.entry(edge.value, view.out), self.box(view.forward), words("definition"))]
+        lines = [Line(self.entry(edge.value, view.out), self.box(view.forward), _DEFINITION)]
+        lines = [line for line in lines if line.left != line.right]
         if (
             view.spelt_out
             and _sums(view.spelt_out) > _sums(view.derivative)
@@ -222,7 +262,7 @@ class _Page:
             return [
                 *lines,
                 Line(left, self.box(view.spelt_out), why),
-                Line(EMPTY, self.box(view.derivative), self._collapse()),
+                Line(EMPTY, self.box(view.derivative), () if not edge.rule else self._collapse()),
             ]
         if (
             _sums(view.raw) > _sums(view.derivative) == 0
@@ -231,7 +271,8 @@ class _Page:
         ):
             folding = words("definition of {}", self.program.box(edge.value))
             return [*lines, Line(left, self.box(view.raw), edge.rule), Line(EMPTY, self.box(view.derivative), folding)]
-        return [*lines, Line(left, self.box(view.derivative), edge.rule)]
+        is_evident = len(self.step.edges) == 1 and not edge.upstream and edge.pulled.name
+        return lines if is_evident else [*lines, Line(left, self.box(view.derivative), edge.rule)]
 
     def _collapse(self) -> Words:
         return words("each {} leaves one term", delta(self.program.symbols))
@@ -245,10 +286,10 @@ class _Page:
         whole, short, turned = (add(*column) for column in zip(*forms))
         earlier = self.working.cite(above for _, above in step.edges if above)
         lines = self._chain(self.entry(step.title, self.at), total(rule), whole, earlier)
-        why = self._collapse() if any(map(is_kronecker, nodes(whole))) else ()
-        lines.append(Line(EMPTY, self.box(short), why))
-        if any(map(is_kronecker, nodes(short))) and _sums(turned) < _sums(short):
-            lines.append(Line(EMPTY, self.box(upright(turned)), words("solve for the summed index")))
+        if _deltas(short) and _sums(turned) < _sums(short):
+            short = upright(turned)  # a δ between computed positions was solved for its summed index
+        if _sums(short) < _sums(whole) or _deltas(short) < _deltas(whole):
+            lines.append(Line(EMPTY, self.box(short), self._collapse()))
         return lines + self._transposes(turned)
 
     def _forwards(self) -> list[Line]:
@@ -273,10 +314,7 @@ class _Page:
         return lines
 
     def _chain(self, left: Box, rule: Box, whole: Formula, earlier: Words) -> list[Line]:
-        filled = self.box(whole)
-        if width(rule) + width(filled) < SHORT:
-            return [Line(left, joined([rule, filled], EQUALS), words("chain rule, {}", earlier))]
-        return [Line(left, rule, words("chain rule")), Line(EMPTY, filled, earlier)]
+        return [Line(left, rule, words("chain rule")), Line(EMPTY, self.box(whole), earlier)]
 
     def _transposes(self, formula: Formula) -> list[Line]:
         """Where a transpose comes from."""
@@ -300,6 +338,25 @@ class _Page:
                 ),
             )
         ]
+
+
+def _packed(lines: list[Line]) -> list[Line]:
+    """Two short lines share one, and their reasons too."""
+    packed: list[Line] = []
+    has_room = False
+    for line in lines:
+        if has_room and line.left == EMPTY and width(packed[-1].right) + width(line.right) < SHORT + 3:
+            left, right, reason, _ = packed.pop()
+            packed.append(Line(left, joined([right, line.right], EQUALS), clauses([reason, line.reason])))
+            has_room = False
+        else:
+            packed.append(line)
+            has_room = True
+    return packed
+
+
+def _deltas(formula: Formula) -> int:
+    return sum(map(is_kronecker, nodes(formula)))
 
 
 def _sums(formula: Formula) -> int:

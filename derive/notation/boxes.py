@@ -112,7 +112,8 @@ def superscript(base: Box, above: Box) -> Box:
     crowded = base.kind in ("script", "entry") and base.parts[0].kind == "script" and base.parts[0].parts[2] != EMPTY
     if crowded or base.kind == "script" or (base.kind == "verbatim" and set(base.text) & set("^'")):
         base = fence(base)
-    return Box("script", "", (held(base, Binding.ATOM), EMPTY, above), Binding.CALL)
+    is_call = base.kind == "row" and base.binding == Binding.CALL
+    return Box("script", "", (base if is_call else held(base, Binding.ATOM), EMPTY, above), Binding.CALL)
 
 
 def primed(base: Box, order: int) -> Box:
@@ -134,7 +135,8 @@ def fraction(numerator: Box, denominator: Box) -> Box:
 
 
 def derivative(value: Box, wrt: Box, order: int = 1) -> Box:
-    value, sign = fence(value) if value.kind == "fraction" else held(value, Binding.CALL), PARTIAL
+    value, wrt = (fence(box) if box.kind == "fraction" else held(box, Binding.CALL) for box in (value, wrt))
+    sign = PARTIAL
     if order > 1:
         sign, wrt = superscript(PARTIAL, digits(order)), superscript(wrt, digits(order))
     return Box("fraction", "∂", (Box("row", "", (sign, value)), Box("row", "", (PARTIAL, wrt))), Binding.CALL)

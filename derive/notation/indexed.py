@@ -41,7 +41,9 @@ Letters = Mapping[Letter, Box]
 
 def index_letters(symbols: Symbols) -> Iterator[Box]:
     """i, j, k, ..., leaving out those that name something."""
-    free = [box for name in "ijklprstqabc" if (box := letter(name)) not in symbols.taken] or [letter("ι")]
+    free = [
+        box for name in "ijklprstqabc" if (box := letter(name)) not in symbols.taken and box not in symbols.layers
+    ] or [letter("ι")]
     return (primed(box, order) for order in count() for box in free)
 
 

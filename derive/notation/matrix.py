@@ -21,6 +21,7 @@ from .boxes import (
     fence,
     fraction,
     held,
+    is_tall,
     joined,
     letter,
     mark,
@@ -172,8 +173,10 @@ def _algebra(term: Term, args: list[Box]) -> Box | None:
         case "mul", [a, b]:
             return _scaled(term, a, b)
         case "div", [a, b]:
-            if _is_scalar(term.args[1]) and _is_bulky(term.args[0]):
+            if _is_scalar(term.args[1]) and (is_tall(a) or _is_bulky(term.args[0])):
                 return _divided(a, b)
+            if is_tall(a):  # no fraction on top of another
+                return product([fence(a) if _is_matrix_product(term.args[0], a) else a, fraction(digits(1), b)], _ODOT)
             return negated(fraction(top, b)) if (top := unsigned(a)) else fraction(a, b)
         case "pow", [a, b]:
             if term.args[1].op == "number" and (exponent := term.args[1].params["value"]).denominator == 2:
@@ -191,6 +194,8 @@ def _algebra(term: Term, args: list[Box]) -> Box | None:
             if term.args[0].op == "inv" and a.kind == "script":
                 return a._replace(parts=(*a.parts[:2], negated(TRANSPOSE)))
             return superscript(a, TRANSPOSE)
+        case "xlogy", [a, b] if not any(map(_is_scalar, term.args)):
+            return product([a, call(word("log"), b)], _ODOT)
         case "inv", [a]:
             return superscript(a, negated(digits(1)))
         case "solve", [a, b]:
@@ -271,7 +276,7 @@ def _applied(term: Term, args: list[Box], symbols: Symbols) -> Box:
     along = _along(term, symbols) if "axis" in term.params else None
     if term.op == "norm":
         return subscript(fence(args[0], "‖‖"), along) if along else fence(args[0], "‖‖")
-    settings = [_parameter(value, symbols) for key, value in params.items()]
+    settings = [shape_box(v, symbols) if k == "shape" else _parameter(v, symbols) for k, v in params.items()]
     if along:
         return call(subscript(word(term.op), along), *args, *settings)
     return function_box(term.op, [*args, *settings], symbols)

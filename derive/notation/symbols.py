@@ -41,6 +41,9 @@ class Symbols:
         self.names = names
         self.boxes = {name: box for name, text in (latex or {}).items() if (box := parsed(text))}
         self.taken = set(self.boxes.values())
+        self.layers = {
+            part for box in self.taken if box.kind == "script" for part in _within(box.parts[2])
+        }  # as in W^{[l]}
         for name in names:
             self[name]
 
@@ -64,6 +67,10 @@ class Symbols:
             if name[1] != "_" and _core(value := _spelt(rest)).kind == "letter":
                 return _differential(value)
         return _spelt(name)
+
+
+def _within(box: Box) -> list[Box]:
+    return [box, *[inner for part in box.parts for inner in _within(part)]]
 
 
 def _core(box: Box) -> Box:

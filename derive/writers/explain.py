@@ -1,8 +1,8 @@
 """A derivation for the terminal: Unicode mathematics where the console has it, and else ASCII."""
 
-import re
 import textwrap
 from collections.abc import Iterator
+from itertools import accumulate
 
 from ..derivation.record import Block, Code, Derivation, Equations, Link, Paragraph, Table, Words
 from ..notation.boxes import Box
@@ -65,14 +65,15 @@ class Explainer:
             yield [(last, ""), (" " * (self.columns - cells(last) - cells(reason)) + reason if reason else "", "dim")]
 
     def _formula(self, text: str, start: str, indent: int) -> list[str]:
-        """Breaks before a sign if it can, and else at any space."""
-        lines = [start]
-        for piece in re.split(r"(?= [-+−] )", text):
-            for part in [piece] if cells(piece) + indent <= self.columns else re.split("(?= )", piece):
-                if cells(lines[-1] + part) > self.columns and lines[-1] != start:
-                    lines.append(" " * indent)
-                lines[-1] += part
-        return lines
+        """Breaks at a space in as few brackets as can be, and there before a sign if there is one."""
+        depths = list(accumulate((c in "([{") - (c in ")]}") for c in text))
+        lines, at = [], 0
+        while len(text) - at > (room := max(10, self.columns - cells(start))):
+            spaces = [n for n in range(at + room // 3, at + room) if text[n] == " "]
+            cut = min(spaces, key=lambda n: (depths[n], text[n + 1] not in "+-−=", -n), default=at + room)
+            lines.append(start + text[at:cut])
+            start, at = " " * indent, cut
+        return [*lines, start + text[at:]]
 
     def _wrapped(self, text: str) -> list[str]:
         return [line.replace(_GLUE, " ") for line in textwrap.wrap(text, self.columns, break_on_hyphens=False)] or [""]

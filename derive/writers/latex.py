@@ -9,19 +9,20 @@ from ..notation.breaking import broken
 from ..notation.latex import COMMANDS, latex
 from .styled import printable
 
-PAGE_EMS, FRAGMENT_EMS, INLINE_EMS = 40, 32, 20
+PAGE_EMS, FRAGMENT_EMS, INLINE_EMS = 47, 32, 20
 INDENT = "\\quad{}"
 TABLE_ROWS = 12  # a page can break between two tables, not inside one
 
-_PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
-\usepackage[margin=1in]{geometry}
+_PREAMBLE = r"""\documentclass[10pt,fleqn]{article}
+\usepackage[hmargin=1in,vmargin=0.75in]{geometry}
 \usepackage{amsmath,amssymb}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}\ifdefined\Umathcode\else\usepackage[T1]{fontenc}\fi}{}
-\setlength{\mathindent}{1em}
+\setlength{\mathindent}{1em} \setlength{\topsep}{2pt}
 \begin{document}
 """
 _OPENING = r"""\begingroup
-\allowdisplaybreaks \setlength{\parindent}{0pt} \setlength{\emergencystretch}{\linewidth}
+\allowdisplaybreaks \setlength{\jot}{3pt} \setlength{\abovedisplayskip}{5pt} \setlength{\belowdisplayskip}{5pt}
+\setlength{\parindent}{0pt} \setlength{\emergencystretch}{\linewidth}
 """
 _FALLBACK = r"""% XeLaTeX and LuaLaTeX print any character that the font has; pdfLaTeX prints its code.
 \providecommand{\derivechar}[2]{\ifdefined\Umathcode#1\else\mbox{\scriptsize\textup{[U+#2]}}\fi\allowbreak}
@@ -56,6 +57,8 @@ def _block(block: Block, limit: float) -> str:
     match block:
         case Paragraph(words, lead):
             return (f"\n\\medskip\\textbf{{{_text(lead)}}} " if lead else "") + _words(words) + "\n"
+        case Equations([]):
+            return ""
         case Equations():
             rows = [
                 f"  {latex(row.left)} &{INDENT * row.indented}{latex(row.right)}"
@@ -68,7 +71,7 @@ def _block(block: Block, limit: float) -> str:
             head = f"\\begin{{tabular}}{{{'l' * len(header)}}}\n  {' & '.join(header)} \\\\ \\hline\\rule{{0pt}}{{2.6ex}}%\n"
             chunks = ["".join(rows[n : n + TABLE_ROWS]) for n in range(0, len(rows), TABLE_ROWS)]
             return "".join(
-                f"\\begin{{center}}\\small\n{head}{chunk}\\end{{tabular}}\n\\end{{center}}\n" for chunk in chunks
+                f"\n\\smallskip{{\\small\\quad{head}{chunk}\\end{{tabular}}}}\\par\\medskip\n" for chunk in chunks
             )
 
 

@@ -1,11 +1,16 @@
 """A derivation as Markdown with `$$` mathematics, for GitHub, blogs and notebooks."""
 
 import re
+from collections.abc import Sequence
+from operator import attrgetter
 
+from ..derivation.program import all_terms, symbols_of
 from ..derivation.record import Block, Code, Derivation, Equations, Link, Paragraph, Table, Words
-from ..notation.boxes import Box
+from ..derivation.verdicts import statement
+from ..notation.boxes import Box, row
 from ..notation.latex import latex
-from .latex import INDENT, PAGE_EMS
+from ..report import FileResult
+from .latex import FRAGMENT_EMS, INDENT
 from .styled import printable
 
 # Markdown reads a backslash before punctuation, and `<`, `*` and `|`, before the mathematics is handed on.
@@ -22,14 +27,39 @@ def markdown_document(derivation: Derivation) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def markdown_report(files: Sequence[FileResult], diagnostics: str) -> str:
+    """A table of verdicts for each file, and then the diagnostics as the terminal shows them."""
+    tables = []
+    for file in filter(attrgetter("claims"), files):
+        formulas: list[Words] = [(result.formula,) for result in file.claims]
+        if problem := file.problem:
+            symbols = symbols_of(problem, all_terms(problem))
+            statements = [statement(claim, result, symbols).lines for claim, result in zip(problem.claims, file.claims)]
+            formulas = [
+                (row(*[box for line in lines for box in (line.left, line.relation, line.right)]),)
+                for lines in statements
+            ]
+        rows = [((result.outcome,), (result.name,), formula) for result, formula in zip(file.claims, formulas)]
+        tables.append(_block(Table(("verdict", "claim", "formula"), [*rows])))
+    fence = _ticks(diagnostics, 3)
+    return "\n\n".join([*tables, f"{fence}text\n{diagnostics}\n{fence}"])
+
+
+def _ticks(text: str, least: int) -> str:
+    """More backticks than the text has in a row."""
+    return "`" * max([least, *[len(run) + 1 for run in re.findall("`+", text)]])
+
+
 def _block(block: Block) -> str:
     match block:
         case Paragraph(words, lead):
             return (f"**{_text(lead)}** " if lead else "") + _words(words)
+        case Equations([]):
+            return ""
         case Equations():
             rows = [
                 f"{_math(row.left)} &{INDENT * row.indented}{_math(row.right)}{_reason(row.reason)}"
-                for row in block.rows(PAGE_EMS * 0.8)
+                for row in block.rows(FRAGMENT_EMS)
             ]
             return (
                 "$$\n\\begin{aligned}\n"
@@ -58,7 +88,7 @@ def _words(words: Words) -> str:
             case Box():
                 return f"${_math(piece, False)}$"
             case Code(text):
-                ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+                ticks = _ticks(text, 1)
                 return f"{ticks} {printable(text)} {ticks}" if ticks[1:] else f"`{printable(text)}`"
             case Link(step):
                 return str(step)
