@@ -42,6 +42,10 @@ class Report:
     def ok(self) -> bool:
         return self.status == 0
 
+    def __bool__(self) -> bool:
+        """So that `assert report` cannot pass by mistake."""
+        return self.ok
+
     def raise_for_failure(self) -> None:
         """Raises an `AssertionError` that carries the diagnostics, unless the report is `ok`."""
         __tracebackhide__ = True  # pytest then shows the caller
@@ -53,6 +57,11 @@ class Report:
 
     def __repr__(self) -> str:
         return f"<Report {plain([total(self.files)]).rstrip()}>"
+
+    def _repr_markdown_(self) -> str:
+        from .writers.markdown import markdown_report
+
+        return markdown_report(self.files, self.text(quiet=True))
 
     def text(self, *, quiet: bool = False) -> str:
         """What the command prints. `quiet` leaves out the list of claims."""

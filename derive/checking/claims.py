@@ -37,7 +37,7 @@ def check_problem(problem: Problem, settings: Settings, spell: Spell | None = No
 def outline(problem: Problem) -> FileResult:
     """All of a file's results but its claims."""
     faults = definition_faults(problem)
-    return FileResult(problem.path, [], [*problem.errors], faults, [*problem.warnings], problem.texts)
+    return FileResult(problem.path, [], [*problem.errors], faults, [*problem.warnings], problem.texts, problem=problem)
 
 
 def judge_for(problem: Problem, settings: Settings) -> Judge | None:

@@ -16,7 +16,7 @@ from ..terms import Diagnostic
 from ..writers.findings import total
 from ..writers.progress import ProgressBar
 from ..writers.terminal import Terminal, file_lines
-from .shared import add_settings, complain, natural, require_not_input, settings_of, write_output
+from .shared import STANDARD_OUTPUT, add_settings, complain, natural, require_not_input, settings_of, write_output
 
 Stamp = tuple[str, tuple[int, ...]]  # a path, and something that saving the file changes
 
@@ -61,7 +61,7 @@ def _results(paths: list[str], settings: Settings, jobs: int | None) -> Generato
 
 def _show(results: Iterable[FileResult], settings: Settings, arguments: Namespace) -> int:
     """The text report appears file by file; the other formats need the whole."""
-    report, to_file = Report([], settings), arguments.output not in (None, "-")
+    report, to_file = Report([], settings), arguments.output not in STANDARD_OUTPUT
     terminal = Terminal(sys.stdout) if to_file or arguments.format == "text" else None
     for file in results:
         report.files.append(file)

@@ -13,6 +13,8 @@ from ..report import FileResult
 from ..terms import Diagnostic, InputError, Problem
 from ..writers.terminal import Terminal
 
+STANDARD_OUTPUT = (None, "-", "/dev/stdout")  # as `-o`
+
 
 def add_settings(parser: ArgumentParser) -> None:
     """`--seed` and `--timeout`; `settings_of` reads them back."""
@@ -58,9 +60,9 @@ def require_not_input(path: str | None, inputs: Iterable[str | Path]) -> None:
 
 
 def write_output(path: str | None, content: str | bytes, inputs: Iterable[str | Path]) -> None:
-    """Writes all of `content` or none of it, and never over an input. No path, or `-`, means standard output."""
+    """Writes all of `content` or none of it, and never over an input."""
     data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-    if path is None or path == "-":
+    if path is None or path in STANDARD_OUTPUT:
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         return

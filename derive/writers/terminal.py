@@ -76,10 +76,10 @@ def _claim_lines(claim: ClaimResult, column: int, page: Page) -> Iterator[Line]:
 def _heading(claim: ClaimResult) -> str:
     """`name: formula`, without a name that only repeats the left side."""
     formula, name = " ".join(claim.formula.split()), printable(claim.name)
-    left, bare = formula.replace(" ", "").partition("==")[0], name.replace(" ", "")
+    left = name.replace(" ", "")
+    repeats = formula.replace(" ", "").startswith(left[:-3] if left.endswith("...") else f"{left}=")
     if len(formula) > _LONGEST_FORMULA:
         formula = f"{formula[:_LONGEST_FORMULA]} ..."
-    repeats = left.startswith(bare[:-3]) if bare.endswith("...") else left == bare
     return formula if repeats and formula else ": ".join(filter(None, [name, formula]))
 
 
