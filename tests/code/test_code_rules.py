@@ -103,7 +103,7 @@ NUMPY = [
     lambda x, v: np.tensordot(x, x, (0, 0)) + np.outer(v, x[0]) + np.subtract.outer(v, v) + np.inner(x.T, x.T),
     lambda s, v: np.linalg.solve(s, v) + np.linalg.multi_dot([s, s, v]) + np.vdot(s, s) + np.diag(s) + s.diagonal(),
     lambda s: np.linalg.cholesky(s) + np.linalg.matrix_power(s, -2) + np.linalg.slogdet(s)[1] + np.trace(s),
-    lambda kernel: kernel[..., [2, 0, -2]] * kernel[:, :, [1, 1], np.array([2, 0]), None],
+    lambda kernel: kernel[..., [2, 0, 1]] * kernel[:, :, [1, 1], np.array([2, 0]), None],
     lambda kernel: np.cross(kernel, kernel[..., ::-1] ** 2) + np.dot(kernel, kernel.mT).sum(),
     lambda x, v: np.convolve(x[:, 0], v).sum() * np.correlate(x[:, 0], v, "full") + np.convolve(v, x[:, 0]),
     lambda v: np.array([v[0], 2, v[-1]]) @ np.array([[1, 2.5], [0, 1], [3, 3]]) + np.full(2, v[0]) + np.arange(2),

@@ -68,7 +68,7 @@ class Search:
         return None
 
     def proves(self, edit: Edit, name: str, subject: Subject, deadline: Deadline) -> bool:
-        mended = self._mended(edit) if subject is self.subject else trace(subject, {edit.span.path or "": edited(edit)})
+        mended = self._mended(edit) if subject is self.subject else trace(subject, edited(edit))
         sides = None if mended.obstacle(name) else mended.sides(name)
         if not (sides and sides_fit(*sides)):
             return False
@@ -76,7 +76,7 @@ class Search:
 
     def _mended(self, edit: Edit) -> Trace:
         if edit not in self._traces:
-            self._traces[edit] = trace(self.subject, {edit.span.path or "": edited(edit)})
+            self._traces[edit] = trace(self.subject, edited(edit))
         return self._traces[edit]
 
     @cached_property

@@ -89,7 +89,7 @@ class Results:
         gradient, subject = case.trace.gradients.get(name), self.cases[0].trace.subject
         span = (cause and cause.span) or (gradient and gradient.span) or self.start
         claim = Claim(name, (), span, places=(None, span))  # type: ignore[arg-type]
-        step = Step(Problem(""), claim, 1, torch_text if subject.library == "torch" else numpy_text)
+        step = Step(Problem(""), claim, 1, torch_text if subject.library == "torch" else numpy_text, ("true", "returned"))
         result = replace(by_decision(step, decision), steps=[decision.verdict])
         if len(self.cases) == 1:
             result.shape = shape_text(subject.inputs[name].shape)

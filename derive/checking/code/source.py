@@ -28,23 +28,24 @@ def text_at(span: Span) -> str:
     return _split(span)[1]
 
 
-def edited(edit: Edit) -> str:
-    """The whole file, with the edit made."""
-    before, _, after = _split(edit.span)
-    return before + edit.text + after
+def edited(edit: Edit) -> dict[str, str]:
+    """The file by its path, with the edit made and the later lines where they were."""
+    before, old, after = _split(edit.span)
+    return {edit.span.path or "": before + edit.text + after.replace("\n", "\n" * (1 + old.count("\n")), 1)}
 
 
 def edited_statement(edit: Edit) -> str:
+    before, _, after = _split(edit.span)
     node = statement_at(edit.span)
-    before, _, after = _split(place(node, edit.span.path) if node else edit.span)
-    return edited(edit)[len(before) :].removesuffix(after)
+    start, _, end = _split(place(node, edit.span.path)) if node else (before, "", after)
+    return before[len(start) :] + edit.text + after.removesuffix(end)
 
 
 def unbracketed(edit: Edit) -> Edit:
     """The edit without its outer brackets, if it means the same."""
     bare = edit._replace(text=edit.text.removeprefix("(").removesuffix(")"))
     try:
-        return bare if ast.dump(ast.parse(edited(bare))) == ast.dump(ast.parse(edited(edit))) else edit
+        return bare if len({ast.dump(ast.parse(edited_statement(each))) for each in (bare, edit)}) == 1 else edit
     except SyntaxError:
         return edit
 

@@ -18,7 +18,7 @@ from ...readers.code.session import raised_at
 from ...readers.code.trace import error_text
 from ...terms import Diagnostic, shape_text, sides_fit
 from ...verdicts import Decision, Judge
-from .witness import Sample, Witness
+from .witness import COARSE, Sample, Witness
 
 _ABOUT_SHAPES = re.compile(r"shape|size|dimension|broadcast|axis|axes|aligned|indices|out of bounds|unpack", re.I)
 
@@ -117,7 +117,7 @@ class Case:
                 example = ((plain := sample.rounded()).usable(name) and plain.refutation(name)) or example
                 decision = Decision("refuted", "counterexample", "finite differences disagree", counterexample=example)
                 return Outcome(decision, obstacle)
-            elif (slope := sample.slope(name, coarse=True)).agrees:
+            elif (slope := sample.slope(name, step=COARSE)).agrees:
                 gaps.append(slope.gap / (slope.scale or 1))
         error = max(gaps, default=None)
         numbers = "finite differences are too noisy to tell"

@@ -23,18 +23,19 @@ from ...report import Counterexample
 from ...terms import InputError, Term
 from .running import Run, Values, reseed
 
-_STENCIL = np.arange(-3, 4)
-_SLOPE = np.array([-1, 9, -45, 0, 45, -9, 1]) / 60
-_FINE, _COARSE = 1e-5, 4e-3  # steps: the second sees past rounding as rough as float16's
+_STENCIL = np.array([-3.1, -2.3, -1.21, -0.55, 0, 0.73, 1.57, 2.11, 2.9])  # uneven, so that no staircase looks smooth
+_POWERS = np.vander(_STENCIL, 6, increasing=True)
+_FIT = np.linalg.pinv(_POWERS)
+FINE, COARSE, WIDE = 1e-5, 4e-3, 0.1  # steps: the last two see past the rounding of float32 and of float16
 _SLACK = 1e-5  # a relative gap that a rounded constant can explain
 _MARGIN = 10  # how many times its error estimate a gap must be
 _STYLES = (Style(), Style(1.0), Style(0.5, 0.55))  # the last has only positive entries
 
 
 def _roughness(values: Array) -> float:
-    """How far values along the stencil are from smooth."""
-    fifth = np.diff(values, 5, axis=0)
-    return float((abs(fifth).sum(0) + abs(np.diff(fifth, axis=0)[0]) + 1e-15 * abs(values).max(0)).max(initial=0))
+    """How far values along the stencil are from a polynomial, with room to spare."""
+    moves = values - values[0]
+    return float((5 * abs(moves - _POWERS @ _FIT @ moves).sum(0) + 1e-15 * abs(values).max(0)).max(initial=0))
 
 
 class Slope(NamedTuple):
@@ -101,16 +102,15 @@ class Sample:
     def usable(self, name: str) -> bool:
         return name in self.gradients and self.gradients[name].shape == self.input(name).shape
 
-    def _objective(self, values: Values) -> float:
-        pairs = zip(Run(self.subject, values).outputs, self.cotangents, strict=True)
+    def _objective(self, outputs: list[Array | None]) -> float:
+        pairs = zip(outputs, self.cotangents, strict=True)
         return float(sum((out * dout).sum() for out, dout in pairs if out is not None and dout is not None))
 
-    def slope(self, name: str, direction: Array | None = None, coarse: bool = False) -> Slope:
-        step = _COARSE if coarse else _FINE
+    def slope(self, name: str, direction: Array | None = None, step: float = FINE) -> Slope:
         variable, point, gradient = self.subject.inputs[name], self.input(name), self.gradients[name]
         direction = self._direction(point.shape) if direction is None else direction
-        values = _along(lambda t: self._objective({**self.values, variable: point + t * direction}), step)
-        true, products = float(_SLOPE @ values / step), gradient * direction
+        values = _along(lambda t: self._objective(Run(self.subject, {**self.values, variable: point + t * direction}).outputs), step)
+        true, products = float(_FIT[1] @ (values - values[0]) / step), gradient * direction
         scale = abs(true) + max(float(abs(products).sum()), float(abs(gradient).max(initial=0)))
         return Slope(true, float(products.sum()), _roughness(values) / step, scale)
 
@@ -124,7 +124,7 @@ class Sample:
             cotangents = [None if dout is None else dout * (1 + t) for dout in self.cotangents]
             return read(Sample(self.subject, self.sizes, values, 0).run(cotangents))
 
-        return _roughness(_along(nearby, _COARSE / 4))
+        return _roughness(_along(nearby, COARSE / 4))
 
     def rounded(self) -> Sample:
         """A point nearby that is easier to read."""
@@ -137,17 +137,17 @@ class Sample:
         shape = self.input(name).shape
         weights, entries = self._direction(shape).ravel(), np.arange(prod(shape))
 
-        def along(part: Array, coarse: bool = False) -> Slope:
+        def along(part: Array, step: float = FINE) -> Slope:
             direction = np.zeros(weights.size)
             direction[part] = weights[part] if len(part) > 1 else 1
-            return self.slope(name, direction.reshape(shape), coarse)
+            return self.slope(name, direction.reshape(shape), step)
 
         while len(entries) > 1:
-            entries = max(np.array_split(entries, 2), key=lambda part: min(along(part).gap, along(part, True).gap))
-        fine, coarse = along(entries), along(entries, True)
-        best = min(fine, coarse, key=lambda slope: slope.error)
-        flat = not fine.true and coarse.error  # rounding can hide the whole of a fine step
-        if not (coarse.differs if flat else best.differs) or coarse.agrees or fine.agrees and not flat:
+            entries = max(np.array_split(entries, 2), key=lambda part: min(along(part).gap, along(part, COARSE).gap))
+        fine = along(entries)
+        coarse = along(entries, COARSE if fine.true else WIDE)  # rounding may hide the whole of a step
+        best = min(fine, coarse, key=lambda slope: slope.error) if fine.true else coarse
+        if coarse.agrees or not best.differs:
             return None
         if not best.gap > _MARGIN * self.noise(lambda sample: sample.gradients[name].ravel()[entries]):
             return None
@@ -201,9 +201,9 @@ def _texts(value: Array) -> object:
 def _size_choices(names: list[str], subject: Subject) -> Iterator[dict[str, int]]:
     """Unequal sizes first, as far as the arrays stay small; then others, size 1, and sizes past 3."""
     shapes = [variable.shape for variable in subject.variables.values()]
-    patterns = [count(2), cycle([3, 2, 4]), cycle([1]), cycle([5, 1, 2, 1]), cycle([1, 6, 3, 2])]
+    patterns = [count(2), cycle([3, 2, 4]), cycle([1]), cycle([5, 1, 2, 1]), cycle([6, 1, 3, 2])]
     for pattern in patterns if names else patterns[:3]:
-        sizes = dict(zip(names, pattern))
+        sizes = dict(sorted(zip(names[:: -1 if pattern is patterns[-1] else 1], pattern)))
         while max(sizes.values(), default=0) > 3 and any(prod(d.at(sizes) for d in s if d.names) > 800 for s in shapes):
             sizes[max(sizes, key=sizes.__getitem__)] //= 2
         yield sizes

@@ -255,7 +255,7 @@ class Array(Symbol):
 
     def __iter__(self) -> Iterator[Any]:
         if not isinstance(length := self.shape[0], Integral):
-            raise Untraceable(f"this goes through the {length} rows of an array in a way that does not generalise")
+            raise Untraceable(f"this goes through the {self.dims[0]} rows of an array in a way that does not generalise")
         return (self[n] for n in range(length))
 
     def __len__(self) -> int:  # type: ignore[override]
@@ -265,9 +265,6 @@ class Array(Symbol):
         return self.copy_of(self.term)
 
     __copy__ = __deepcopy__
-
-    def __repr__(self) -> str:
-        return f"<traced array {shape_text(self._shape or ())}>"
 
 
 def _extent(part: Any) -> tuple[Dim, Dim] | None:

@@ -8,6 +8,8 @@ every source position, so a running frame tells which expression it is at.
 from __future__ import annotations
 
 import ast
+import linecache
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CellType, CodeType, FunctionType
@@ -22,6 +24,7 @@ OPERATORS = {
     ast.LShift: "lshift", ast.RShift: "rshift",
 }  # fmt: skip
 _WATCHED = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare)
+_SHOWING = ("print", "debug", "info", "warn", "warning")
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
@@ -137,6 +140,11 @@ class _Rewriter(ast.NodeTransformer):
         node.test = _expression("$holds(lambda: A)", node, A=self.visit(node.test))
         return node
 
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        """What is only shown to a person is left out, for it may spell out sizes."""
+        shows = isinstance(node.value, ast.Call) and ast.unparse(node.value.func).rpartition(".")[2] in _SHOWING
+        return ast.copy_location(ast.Pass(), node) if shows else self.generic_visit(node)
+
     def visit_If(self, node: ast.If) -> ast.stmt:
         self.generic_visit(node)
         if isinstance(node.body[0], ast.Raise):  # an assertion by another name
@@ -161,11 +169,12 @@ class _Rewriter(ast.NodeTransformer):
         names = tuple(dict.fromkeys(store.id for store in stores if store.id not in own))
         rebound = tuple(dict.fromkeys(store.id for store in stores if store not in updated))
         self.generic_visit(node)
-        if self.outer_names & {*names, *own} or any(isinstance(part, ast.Yield | ast.YieldFrom) for part in inside):
+        if self.outer_names & {*names, *own}:
             return [node]
+        yields = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in inside)
         loop, targets, place = f"__loop{node.lineno}__", f"[{', '.join(names)}]", node.iter
         lost = "".join(f"; {name} = $Lost({name!r})" for name in own)
-        before = _filled(f"{loop} = $Pass(I, {names}, {rebound})", place, I=node.iter)
+        before = _filled(f"{loop} = $Pass(I, {names}, {rebound}, {yields})", place, I=node.iter)
         node.iter = _expression(loop, place)
         node.body[:0] = _filled(f"if {loop}.general: {targets} = {loop}.at_start()", place)
         node.orelse[:0] = _filled(f"if {loop}.general: {targets} = {loop}.at_end(){lost}", place)
@@ -181,36 +190,35 @@ def _definition(code: CodeType, text: str) -> ast.FunctionDef | ast.Lambda | Non
         start, end = (first.lineno, first.col_offset), (last.end_lineno, last.end_col_offset)
         return sum(start <= place <= end for place in places), node.col_offset
 
-    named = [node for node in _functions(text).get(code.co_firstlineno, []) if getattr(node, "name", "<lambda>") == code.co_name]
-    return max(named, key=score, default=None)
+    def start(node: Any) -> int:
+        return int(min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]))
+
+    functions = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.FunctionDef | ast.Lambda)]
+    namesakes = [node for node in functions if getattr(node, "name", "<lambda>") == code.co_name]
+    return max((node for node in namesakes if start(node) == code.co_firstlineno), key=score, default=None)
 
 
 @lru_cache(maxsize=16)
-def _functions(text: str) -> dict[int, list[ast.FunctionDef | ast.Lambda]]:
-    found: dict[int, list[ast.FunctionDef | ast.Lambda]] = {}
-    for node in ast.walk(ast.parse(text)):
-        if isinstance(node, ast.FunctionDef | ast.Lambda):
-            found.setdefault(min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]), []).append(node)
-    return found
+def _ends(text: str) -> list[int]:
+    """The last line of each of a file's outermost statements."""
+    try:
+        return [0, *[node.end_lineno or 0 for node in ast.parse(text).body]]
+    except SyntaxError:
+        return []
 
 
-def _copied(node: Any) -> Any:
-    if isinstance(node, list):
-        return [_copied(part) for part in node]
-    if not isinstance(node, ast.AST):
-        return node
-    return ast.copy_location(type(node)(**{name: _copied(part) for name, part in ast.iter_fields(node)}), node)
+def _surroundings(code: CodeType) -> str:
+    """The outermost statement that holds the code, on its own lines."""
+    ends = _ends("".join(linecache.getlines(code.co_filename)))
+    if not 0 < (n := bisect_left(ends, code.co_firstlineno)) < len(ends):
+        return ""
+    return "\n" * ends[n - 1] + "".join(source_lines(code.co_filename)[ends[n - 1] : ends[n]])
 
 
 @lru_cache(maxsize=256)
 def _rewritten(code: CodeType, path: str, text: str, watch: bool) -> CodeType | None:
-    try:
-        original = _definition(code, text)
-    except SyntaxError:
+    if not (node := _definition(code, text)):
         return None
-    if original is None:
-        return None
-    node = _copied(original)
     # The factory's parameters make the closure; the class makes private names mangle as they did.
     owner = "___" + code.co_qualname.rpartition(".")[0].rpartition(".")[2].strip("<>")
     parameters = ", ".join(name for name in (TRACER, *code.co_freevars) if name != "__class__")
@@ -230,8 +238,7 @@ def instrumented(function: FunctionType, tracer: object) -> FunctionType | None:
     old = function.__code__
     if TRACER in old.co_freevars:
         return function
-    text = "".join(source_lines(old.co_filename))
-    if not (code := _rewritten(old, old.co_filename, text, ACTIVE.get().seen is not None)):
+    if not (code := _rewritten(old, old.co_filename, _surroundings(old), ACTIVE.get().seen is not None)):
         return None
     cells = {**dict(zip(old.co_freevars, function.__closure__ or ())), TRACER: CellType(tracer)}
     closure = tuple([cells.get(name, CellType()) for name in code.co_freevars])

@@ -63,8 +63,6 @@ def _construct(kind: Any, /, *args: Any, **keywords: Any) -> Any:
 def _untraced(function: Any) -> Any:
     """A function that runs as it is. In a loop over a size it would run once for all, so it must not keep count."""
     owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
-    if function is print:
-        return lambda *_, **__: None
     if isinstance(owner, list | dict | set) and name not in _READING:
         ACTIVE.get().save(owner)
         if ACTIVE.get().loops and isinstance(owner, list) and name == "append":

@@ -67,11 +67,13 @@ class Session:
     seen: list[Seen] | None = None  # kept only when asked for
     forward_lines: set[tuple[str | None, int]] = field(default_factory=set)  # likewise
     loops: list[Loop] = field(default_factory=list)  # those over a symbolic size that are open, outermost first
+    driven: list[FrameType | None] = field(default_factory=list)  # the generators that `for` statements run
     opened: int = 0  # how many such loops there have been
     variables: dict[str, Term] = field(default_factory=dict)
     unknowns: dict[Term, Diagnostic] = field(default_factory=dict)  # values that the trace lost, each with the reason
     stops: list[Stop] = field(default_factory=list)
     in_backward: bool = False
+    spelt: Diagnostic | None = None  # where a symbol was first turned into text
     fault: Fault | None = None  # the first
     winners: dict[Term, Term] = field(default_factory=dict)  # for each `argmax`, its one-hot form
     callers: dict[Term, tuple[Span, ...]] = field(default_factory=dict)  # the calls that led to each of the backward's names

@@ -26,9 +26,6 @@ class Size(Symbol):
     def __bool__(self) -> bool:
         return bool(self != 0)
 
-    def __repr__(self) -> str:
-        return str(self.dim)
-
 
 class Sizes(tuple["Size | int", ...]):
     """An array's `.shape`."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial, reduce
 from numbers import Real
 from operator import add
+from types import GeneratorType
 from typing import Any
 
 from ...terms import Term, build
@@ -16,6 +17,9 @@ from .session import ACTIVE, Untraceable, here
 from .sizes import Size, fixed_dim, integer
 from .symbols import Symbol
 from .values import Appended, Sweep, array, term_of, unlisted
+
+
+Names = tuple[str, ...]
 
 
 class Lost(Symbol):
@@ -42,23 +46,50 @@ class Pass:
     """One `for` statement. Over a `Sweep` it is `general`, and yields an item that stands for all.
 
     `names` are the variables that the body assigns. Those that are not `rebound` only stand to the left of `+=`.
+    The body of one that `yields` includes whatever takes the values, which must therefore be a `Pass` too.
     """
 
-    def __init__(self, iterable: Any, names: tuple[str, ...] = (), rebound: tuple[str, ...] = ()) -> None:
+    def __init__(self, iterable: Any, names: Names = (), rebound: Names = (), yields: bool = False) -> None:
         self.items, self.names, self.frame = sweep_of(iterable), names, sys._getframe(1)
         if isinstance(self.items, Sweep) and any(isinstance(n, int) and not n or n < 0 for n in self.items.counts):
             self.items = ()
         self.general = isinstance(self.items, Sweep)
-        if not self.general:
+        if not (self.general or isinstance(self.items, GeneratorType)):
             return
+        if yields and self.general and self.frame not in ACTIVE.get().driven:
+            raise Untraceable("a generator that loops over a size is used by something other than a `for` statement")
         self.before = {name: value for name in names if _is_numeric(value := self.frame.f_locals.get(name))}
         carried = [name for name, value in self.before.items() if name in rebound or not array(value).mutable]
         self.cells = {name: array(self.before[name]).__copy__() for name in carried}  # memory for each variable
         self.inside: dict[str, Array] = {}
-        self.loops = [Loop(fixed_dim(count), here()) for count in self.items.counts]
+        self.loops = [Loop(fixed_dim(count), here()) for count in self.items.counts] if self.general else []
 
     def __iter__(self) -> Iterator[Any]:
+        if isinstance(self.items, GeneratorType):
+            return self._generated()
         return self._runs() if self.general else iter(self.items)
+
+    def _generated(self) -> Iterator[Any]:
+        """A generator that yields from inside loops over sizes makes this statement's body part of theirs."""
+        session = ACTIVE.get()
+        depth = len(session.loops)
+        session.driven.append(self.items.gi_frame)
+        for n, item in enumerate(self.items):
+            if len(session.loops) > depth and not self.general:
+                if n:
+                    raise Untraceable("a generator yields both outside and inside a loop over a size")
+                self.general = True
+            yield item
+            self._keep()
+
+    def _keep(self) -> None:
+        """Note what an iteration leaves in the variables."""
+        for name, inside in self.inside.items():
+            if (value := self.frame.f_locals.get(name)) is not inside:
+                if not _is_numeric(value):
+                    raise Untraceable(f"the loop turns `{name}` into something that is not an array")
+                self.cells[name].become(array(value))
+                self.before.pop(name, None)
 
     def _runs(self) -> Iterator[Any]:
         *outer, inner = self.loops
@@ -67,12 +98,7 @@ class Pass:
         more = True
         while more:
             yield self.items.item(*positions)
-            for name, inside in self.inside.items():
-                if (value := self.frame.f_locals.get(name)) is not inside:
-                    if not _is_numeric(value):
-                        raise Untraceable(f"the loop turns `{name}` into something that is not an array")
-                    self.cells[name].become(array(value))
-                    self.before.pop(name, None)
+            self._keep()
             more = inner.end_run()
         inner.close()
         for loop in reversed(outer):

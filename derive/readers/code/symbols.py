@@ -11,7 +11,8 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any, NoReturn, TypeVar
 
-from .session import Untraceable
+from ...terms import Diagnostic
+from .session import ACTIVE, Untraceable, here
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 RULES: dict[str, Callable[..., Any]] = {}  # by bare name, or by `torch.name` or `torch.linalg.name` where they differ
@@ -121,8 +122,13 @@ class Symbol:
     def __bool__(self) -> bool:
         raise Untraceable(f"the code branches on {self.described}")
 
-    def __format__(self, spec: str) -> str:
-        return repr(self)
+    def __format__(self, spec: str = "") -> str:
+        """Harmless in the message of an exception, which ends the trace anyway."""
+        if session := ACTIVE.get(None):
+            session.spelt = session.spelt or Diagnostic("untraced", f"{self.described} is turned into text", here())
+        return f"<{self.described}>"
+
+    __repr__ = __format__
 
 
 def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:

@@ -165,6 +165,8 @@ def _run(subject: Subject, result: Trace) -> None:
     returned = program.gradients(runtime.callee, [*subject.inputs], [c and symbol(c) for c in result.cotangents], state)
     if session.loops:
         raise Untraceable("a loop over a size is left early", span=session.loops[0].span)
+    if session.spelt:
+        raise Untraceable(session.spelt.message, span=session.spelt.span)
     for name in subject.continuous:
         if name in returned:
             result.gradients[name] = _gradient(returned[name], subject.inputs[name].shape, program)

@@ -38,6 +38,14 @@ def integer_range(term: Term) -> tuple[Dim, Dim] | None:
         return term.params["dim"], term.params["dim"]
     if term.op == "number" and term.params["value"].denominator == 1:
         return (dim(int(term.params["value"])),) * 2
+    if term.op in ("ones", "zeros"):
+        return (ONE if term.op == "ones" else ZERO,) * 2
+    if term.op in ("where", "stack", "concat"):
+        ranges = [integer_range(arg) for arg in term.args[term.op == "where" :]]
+        lows, highs = zip(*ranges) if all(ranges) else ((), ())
+        least = next((low for low in lows if all((other - low).nonnegative for other in lows)), None)
+        most = next((high for high in highs if all((high - other).nonnegative for other in highs)), None)
+        return (least, most) if least and most else None
     if term.op == "neg" and (a := integer_range(term.args[0])):
         return -a[1], -a[0]
     if term.op in ("add", "sub", "mul") and (a := integer_range(term.args[0])) and (b := integer_range(term.args[1])):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....terms import ZERO, Dim, build, size_of
+from ....terms.ops.indexing import integer_range
 from ..arrays import KINDS, Array
 from ..constants import constant
 from ..session import Untraceable
@@ -199,16 +200,13 @@ def cast(x: Any, kind: str) -> Any:
     if kind == "bool":
         return as_mask(x)
     term = x.term
-    if kind == "int" and x.kind == "float" and term.op not in ("zeros", "ones", "eye"):
-        while term.op == "named":
-            term = term.args[0]
-        if term.params.get("kind") not in ("Binary", "OneHot") and not (term.op == "number" and _whole(term)):
-            raise Untraceable("a value is rounded to an integer")
+    while term.op == "named":
+        term = term.args[0]
+    if kind == "int" and (x.kind == "bool" or term.params.get("kind") in ("Binary", "OneHot")):
+        return compute("where", x, 1, 0)  # which is evidently fit to index with
+    if kind == "int" and not integer_range(term) and term.op != "eye":
+        raise Untraceable("a value is rounded to an integer")
     return x.copy_of(x.term, kind)
-
-
-def _whole(term: Any) -> bool:
-    return bool(term.params["value"].denominator == 1)
 
 
 rule("type type_as")(lambda x, dtype: cast(x, kind_named(dtype)))

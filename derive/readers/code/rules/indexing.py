@@ -1,15 +1,16 @@
 """Reading and writing `x[key]`: by slices, by integer arrays and by masks."""
 
-from functools import partial
+from functools import partial, reduce
+from operator import mul
 from typing import Any
 
-from ....terms import ONE, Dim, Key, Slice, Take, Term, build, dim, subterms
-from ....terms.ops.indexing import integer_range, spelt_out
+from ....terms import ONE, Dim, Key, Slice, Take, Term, build, dim, shape_text
+from ....terms.ops.indexing import spelt_out
 from ....terms.ops.structure import reshape
 from ....terms.shapes import axis_of
 from ..arrays import Array
 from ..linear import one_hot_form, with_rank
-from ..session import ACTIVE, Misfit, Untraceable
+from ..session import Misfit, Untraceable
 from ..sizes import Size, compare, dim_of, evident, fixed_dim, floor_divide, integer, is_integer, size_term, varies
 from ..symbols import RULES, Symbol, rule
 from ..values import Masked, array, compute, term_of
@@ -45,17 +46,36 @@ def _parts(key: Any) -> list[Any]:
 
 
 def _masked(x: Array, parts: list[Any]) -> Masked | None:
-    """`x[mask]`, if the key is a mask with nothing but whole axes around it."""
+    """`x[mask]`, if the key is a mask with nothing but whole axes around it. Its `full` array is a view."""
     at = next((n for n, part in enumerate(parts) if isinstance(part, Array) and part.kind == "bool"), None)
     if at is None:
-        return None
+        return _ragged(x, parts)
     mask, others = parts[at].term, parts[:at] + parts[at + 1 :]
     if not all(part is ... or (isinstance(part, slice) and part == slice(None)) for part in others):
         raise Untraceable("a mask is combined with other indices")
     trailing = len(parts) - at - 1 if ... in parts[:at] else x.ndim - at - mask.rank
     if x.dims[: x.ndim - trailing][-mask.rank :] != mask.shape and mask.rank:
-        raise Misfit(f"a mask of shape {parts[at].shape} does not fit shape {x.shape}")
-    return Masked(x.__copy__(), mask, trailing)
+        raise Misfit(f"a mask of shape {shape_text(mask.shape)} does not fit shape {shape_text(x.dims)}")
+    return Masked(x, mask, trailing)
+
+
+def _ragged(x: Array, parts: list[Any]) -> Masked | None:
+    """A slice whose length changes from one iteration to the next, as `x[: i + 1]`, is a selection by a mask."""
+    key = _key(x, parts)
+    ends = [(n, part.start, part.stop) for n, part in enumerate(key) if isinstance(part, Slice) and not part.step]
+    ragged = [(n, start, stop) for n, start, stop in ends if start and stop and varies(stop - start)]
+    if len(ragged) != 1 or Take.ARRAY in key:
+        return None
+    ((at, start, stop),) = ragged
+    size = x.dims[at - key[:at].count(None)]
+    if not (evident(start) and evident(stop)):
+        raise Untraceable("a slice may count from the end in some iterations")
+    whole = (*key[:at], Slice(dim(0), size), *key[at + 1 :])
+    places = build("arange", size=size)
+    limits = [build("ge", places, size_term(start))] * (start is not dim(0))
+    limits += [build("lt", places, size_term(stop))] * (stop is not size)
+    trailing = sum(not isinstance(part, Dim) for part in key[at + 1 :])
+    return Masked(x.viewed(_reader(x, whole, []), whole), reduce(mul, limits), trailing)
 
 
 def _slice(part: Slice, size: Dim) -> Slice:
@@ -109,14 +129,6 @@ def _indexed(x: Term, key: Key, arrays: list[Term]) -> Term:
     return build("sum", candidates * with_rank(marks, marks.rank + candidates.rank - axis - 1, marks.rank), axis=axis)
 
 
-def _spell_out(labels: Term, size: Dim) -> None:
-    """Integers that are listed, or that are 0 and 1, index an axis of literal length as an `argmax` does."""
-    listed = all(term.params.get("kind", "Binary") == "Binary" for term in subterms(labels))
-    if size.literal and listed and not integer_range(labels):
-        gaps = build("arange", size=size) - reshape(labels, (*labels.shape, ONE))
-        ACTIVE.get().winners[labels] = build("eq", gaps, 0) + build("eq", gaps, size)
-
-
 def _reader(x: Array, key: Key, labels: list[Term]) -> Any:
     """The function that takes `key` of a term. What moves with a loop's index becomes an array of positions."""
     windows: list[tuple[int, Term]] = []
@@ -134,7 +146,6 @@ def _reader(x: Array, key: Key, labels: list[Term]) -> Any:
         elif part is Take.ARRAY or (isinstance(part, Dim) and varies(part)):
             arrays.append(size_term(part) if isinstance(part, Dim) else next(given))
             part = Take.ARRAY
-            _spell_out(arrays[-1], x.dims[axis])
         fixed.append(part)
     while fixed and fixed[-1] == Slice() and None not in fixed:
         fixed.pop()
@@ -160,7 +171,7 @@ def _view(x: Array, parts: list[Any]) -> Array:
 def read(x: Array, key: Any) -> Any:
     parts = _parts(key)
     if (masked := _masked(x, parts)) is not None:
-        return masked
+        return Masked(masked.full.__copy__(), masked.mask, masked.trailing)
     view = _view(x, parts)
     copies = not view.mutable or any(isinstance(part, Array) and part.dims for part in parts)
     return view.__copy__() if copies else view
@@ -170,7 +181,7 @@ def read(x: Array, key: Any) -> Any:
 def write(x: Array, key: Any, value: Any) -> None:
     parts = _parts(key)
     if (masked := _masked(x, parts)) is not None:
-        overwrite(x, compute("where", masked.marks, stored(x, masked.beside(value)), x))
+        overwrite(masked.full, compute("where", masked.marks, stored(x, masked.beside(value)), masked.full))
     else:
         overwrite(_view(x, parts), value)
 
@@ -179,8 +190,11 @@ def write(x: Array, key: Any, value: Any) -> None:
 def update_item(name: str, x: Array, key: Any, value: Any, unbuffered: bool = False) -> None:
     """`x[key] op= value`."""
     parts = _parts(key)
-    if name in ("add", "sub") and x.kind == "float" and _masked(x, parts) is None:
-        _view(x, parts).accumulate(name, term_of(value), unbuffered)
+    if name in ("add", "sub") and x.kind == "float":
+        if (masked := _masked(x, parts)) is None:
+            _view(x, parts).accumulate(name, term_of(value), unbuffered)
+        else:
+            masked.full.accumulate(name, compute("where", masked.marks, masked.beside(value), 0).term)
     elif unbuffered:
         raise Untraceable("there is no rule for this use of `at`")
     else:
@@ -208,10 +222,10 @@ def _trimmed(source: Any, index: Array) -> Any:
 
 
 @rule("scatter_")
-def scatter(x: Array, axis: int, index: Array, src: Any = None, *, value: Any = None, reduce: Any = None) -> Array:
-    if reduce not in (None, "add"):
-        raise TypeError(reduce)
-    (add_at if reduce else write)(x, _along_key(index, axis), _trimmed(value if src is None else src, index))
+def scatter(x: Array, axis: int, index: Array, src: Any = None, *, value: Any = None, **how: Any) -> Array:
+    if how not in ({}, {"reduce": "add"}):
+        raise TypeError(how)
+    (add_at if how else write)(x, _along_key(index, axis), _trimmed(value if src is None else src, index))
     return x
 
 

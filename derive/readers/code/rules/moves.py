@@ -169,7 +169,7 @@ def split(x: Array, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     size, cuts = x.shape[axis], indices_or_sections
     if is_integer(cuts):
         if size % cuts:
-            raise Untraceable(f"an axis of length {size} does not split into {cuts} equal parts")
+            raise Untraceable(f"an axis of length {dim_of(size)} does not split into {dim_of(cuts)} equal parts")
         cuts = [n * (size // cuts) for n in range(1, cuts)]
     return [along(x, axis, slice(start, stop)) for start, stop in zip([0, *cuts], [*cuts, size])]
 

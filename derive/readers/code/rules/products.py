@@ -4,6 +4,7 @@ from functools import partial, reduce
 from string import ascii_letters
 from typing import Any, NamedTuple
 
+from ....terms.ops.linear import einsum_labels
 from ....terms.shapes import axis_of
 from ..session import Misfit, Untraceable
 from ..sizes import is_integer
@@ -16,17 +17,13 @@ from .moves import flattened, moved
 
 @rule("matmul mm bmm mv")
 def matmul(a: Any, b: Any) -> Any:
-    if isinstance(a, Masked) and a.matches(b) and len(a.shape) == 1 == len(b.shape):
-        return (a * b).sum()
-    if isinstance(a, Masked) and a.mask.rank == 1 and a.full.ndim <= 2:
-        if not a.trailing and a.matches(b) and not b.axis:
-            return matmul(a.filled, b.filled)
-        if a.trailing and array(b).ndim <= 2:
-            return Masked(matmul(a.full, b), a.mask, array(b).ndim - 1)
-    return compute("matmul", a, b)
+    if not (isinstance(a, Masked) or isinstance(b, Masked)):
+        return compute("matmul", a, b)
+    row, column = "i" * (len(a.shape) > 1), "k" * (len(b.shape) > 1)
+    return einsum(f"...{row}j,...j{column}->...{row}{column}", a, b) if row or column else (a * b).sum()
 
 
-for _op in ("inv", "det", "logdet", "solve", "kron"):
+for _op in ("inv", "det", "logdet", "solve"):
     RULES[_op] = partial(compute, _op)
 rule("inverse")(RULES["inv"])
 
@@ -35,7 +32,19 @@ rule("inverse")(RULES["inv"])
 def einsum(spec: str, *operands: Any) -> Any:
     if not isinstance(spec, str):
         raise TypeError(spec)
-    return compute("einsum", *(operands[0] if isinstance(operands[0], list | tuple) else operands), spec=spec)
+    operands = tuple(operands[0]) if isinstance(operands[0], list | tuple) else operands
+    if (masked := next((x for x in operands if isinstance(x, Masked)), None)) is None:
+        return compute("einsum", *operands, spec=spec)
+    inputs, output = einsum_labels(spec, tuple([len(x.shape) for x in operands]))
+    label = next(labels[x.axis] for labels, x in zip(inputs, operands) if x is masked)
+    for labels, x in zip(inputs, operands):
+        along = masked.matches(x) and x.mask.rank == 1 and labels.count(label) == 1 and labels[x.axis] == label
+        if not along and (isinstance(x, Masked) or label in labels):
+            raise Untraceable("a selection by a mask meets an array that the same mask did not select")
+    if label not in output:
+        return einsum(spec, *[x.filled if isinstance(x, Masked) else x for x in operands])
+    full = einsum(spec, *[x.full if isinstance(x, Masked) else x for x in operands])
+    return Masked(full, masked.mask, len(output) - 1 - output.index(label))
 
 
 @rule("tensordot")
@@ -53,7 +62,7 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
 
 @rule("dot")
 def dot(a: Any, b: Any) -> Any:
-    if isinstance(a, Masked):
+    if isinstance(a, Masked) or isinstance(b, Masked):
         return matmul(a, b)
     a, b = array(a), array(b)
     if not a.ndim or not b.ndim:
@@ -121,7 +130,20 @@ def _plus_product(product: Any, x: Any, a: Any, b: Any, *, beta: Any = 1, alpha:
     return scaled(beta, x) + scaled(alpha, product(a, b))
 
 
-outer = rule("outer ger")(lambda a, b: compute("outer", *[x if array(x).ndim == 1 else flattened(x) for x in (a, b)]))
+@rule("outer ger")
+def outer(a: Any, b: Any) -> Any:
+    if isinstance(a, Masked) or isinstance(b, Masked):
+        return einsum("i,j->ij", a, b)
+    return compute("outer", *[x if array(x).ndim == 1 else flattened(x) for x in (a, b)])
+
+
+@rule("kron")
+def kron(a: Any, b: Any) -> Any:
+    rank = max(array(a).ndim, array(b).ndim)
+    a, b = (array(x)[(None,) * (rank - array(x).ndim)] for x in (a, b))
+    return (a[(slice(None), None) * rank] * b[(None, slice(None)) * rank]).reshape([m * n for m, n in zip(a.shape, b.shape)])
+
+
 rule("addmm addmv baddbmm")(partial(_plus_product, matmul))
 rule("addr")(partial(_plus_product, outer))
 for _name in ("add", "subtract", "multiply"):

@@ -43,9 +43,12 @@ def _reduced_selection(op: str, x: Masked, chosen: tuple[int, ...], keepdims: bo
     if x.axis not in chosen:
         dropped = sum(a > x.axis for a in chosen) * (not keepdims)
         return Masked(reduced(op, x.full, full, keepdims), x.mask, x.trailing - dropped)
-    if op not in ("sum", "mean") or (keepdims and merged):
+    if op not in ("sum", "mean", "max", "logsumexp") or (keepdims and merged):
         raise Untraceable(f"there is no rule for `{op}` of a selection by a mask")
-    result = reduced("sum", x.filled, [*full, *range(x.axis + 1, x.axis + 1 + merged)], keepdims)
+    full += range(x.axis + 1, x.axis + 1 + merged)
+    if op in ("max", "logsumexp"):
+        return reduced(op, compute("where", x.marks, x.full, -math.inf), full, keepdims)
+    result = reduced("sum", x.filled, full, keepdims)
     return result if op == "sum" else result / math.prod(x.shape[a] for a in chosen)
 
 
@@ -154,12 +157,15 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
 
 
 def _normalised(op: str, x: Any, axis: Any = None) -> Any:
+    if isinstance(x, Masked):
+        logs = x - reduced("logsumexp", x, axis, len(x.shape) > 1)
+        return compute("exp", logs) if op == "softmax" else logs
     if axis is None:  # SciPy then takes all entries together, and so does torch for a vector
         return _normalised(op, flattened(x), 0).reshape(x.shape)
     return compute(op, x, axis=axes(axis))
 
 
-for _op in ("softmax", "log_softmax", "cumsum"):
+for _op in ("softmax", "log_softmax"):
     RULES[_op] = partial(_normalised, _op)
 rule("cumsum")(lambda x, axis=None: compute("cumsum", flattened(x) if axis is None else x, axis=axes(axis)))
 
