@@ -70,10 +70,10 @@ class Arithmetic:
         return a
 
     def undefined_where(self, mask: Array, x: Array) -> Array:
-        return np.where(mask, self.nan, x) if mask.any() else x
+        return np.where(mask, self.nan, x) if np.count_nonzero(mask) else x
 
     def nonzero(self, x: Array) -> Array:
-        if x.all():
+        if np.count_nonzero(x) == x.size:
             return x
         self.singular = True
         return np.where(x == 0, self.nan, x)

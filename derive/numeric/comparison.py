@@ -1,9 +1,9 @@
 """Compares two values entry by entry, each entry against its own error estimate."""
 
-from enum import Enum
+from enum import Enum, auto
+from itertools import repeat
+from math import inf
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from .arithmetic import Arithmetic, Array
 
@@ -13,13 +13,13 @@ FAINT = 1e-8  # the same, as an absolute error, for sides that are both zero
 
 
 class Outcome(Enum):
-    AGREE = "the sides agree"
-    DIFFER = "the sides differ"
-    UNDEFINED = "a side is undefined although the leftmost is defined"
-    OUTSIDE = "the leftmost side is undefined"
-    UNSURE = "the error estimate swamps the values"
-    TOO_LARGE = "the arrays are too large"
-    SUSPECT = "the arrays are too large, and the sides differ in miniature"
+    AGREE = auto()
+    DIFFER = auto()
+    UNDEFINED = auto()  # a side is, although the leftmost is not
+    OUTSIDE = auto()  # the leftmost side is undefined
+    UNSURE = auto()  # the error estimate swamps the values
+    TOO_LARGE = auto()
+    SUSPECT = auto()  # too large, and false in miniature
 
 
 class Comparison(NamedTuple):
@@ -39,43 +39,42 @@ class Comparison(NamedTuple):
         return abs(left - right) > 1e-4 * abs(left)
 
 
-def uncertainty(lanes: Array, math: Arithmetic) -> Array:
-    return np.asarray(np.add.reduce(abs(lanes - lanes[0])) + abs(lanes[0]) * (4 * math.eps))
-
-
-def compare(left: Array, right: Array, math: Arithmetic, allowance: Array | int = 0) -> Comparison:
-    """The values have a lane axis and one more. A gap within `allowance` is no failure."""
-    gap, error = abs(left[0] - right[0]), SAFETY * (uncertainty(left, math) + uncertainty(right, math))
-    if not (gap <= error + allowance).all() or not error.sum() < np.inf:
-        if not (gap * 0 == error * 0).all():
-            return _compare_unbounded(left, right, math, allowance)
-        return _failure(Outcome.DIFFER, left, right, np.where(gap > error + allowance, gap, 0))
-    worst, scale = error.max(initial=0), min(abs(left[0]).max(initial=0), abs(right[0]).max(initial=0))
-    if scale and worst / scale <= SHARP:
-        return Comparison(Outcome.AGREE, float(gap.max() / scale))
-    if worst < FAINT and _is_zero(left, math, allowance) and _is_zero(right, math, allowance):
-        return Comparison(Outcome.AGREE, float(gap.max(initial=0)))
+def compare(left: Array, right: Array, math: Arithmetic, allowances: Array | None = None) -> Comparison:
+    """The values have a lane axis and one more. A gap within its entry's allowance is no failure."""
+    count = right.shape[1] if left.shape[1] == 1 else left.shape[1]
+    slacks = repeat(0) if allowances is None else allowances.tolist()
+    rounding, failure, is_sure, is_zero = 4 * math.eps, None, True, True
+    failing_gap = widest_gap = worst_error = scale = 0
+    for entry, ((a, a1, a2), (b, b1, b2), slack) in enumerate(zip(_rows(left, count), _rows(right, count), slacks)):
+        gap, size = abs(a - b), abs(a) + abs(b)
+        error = SAFETY * (abs(a1 - a) + abs(a2 - a) + abs(b1 - b) + abs(b2 - b) + rounding * size)
+        if error != error or error == inf:  # only what all lanes show counts
+            lanes = ((a, b), (a1, b1), (a2, b2))
+            if all(x != x or y != y for x, y in lanes):
+                return Comparison(Outcome.UNDEFINED, entry=entry, sides=(a, b))
+            if all(abs(x - y) == inf for x, y in lanes):
+                return Comparison(Outcome.DIFFER, entry=entry, sides=(a, b))
+            is_sure &= all(x == y for x, y in lanes)
+        elif gap > error + slack:
+            if gap > failing_gap:
+                failing_gap, failure = gap, Comparison(Outcome.DIFFER, entry=entry, sides=(a, b))
+        else:
+            widest_gap, worst_error, scale = max(widest_gap, gap), max(worst_error, error), max(scale, (size - gap) / 2)
+            is_zero = is_zero and _is_zero(a, a1, a2, slack) and _is_zero(b, b1, b2, slack)
+    if failure:
+        return failure
+    if is_sure and scale and worst_error / scale <= SHARP:
+        return Comparison(Outcome.AGREE, float(widest_gap / scale))
+    if is_sure and is_zero and worst_error < FAINT:
+        return Comparison(Outcome.AGREE, float(widest_gap))
     return Comparison(Outcome.UNSURE)
 
 
-def _is_zero(lanes: Array, math: Arithmetic, allowance: Array | int) -> bool:
-    return bool((abs(lanes[0]) <= SAFETY * uncertainty(lanes, math) + allowance).all())
+def _is_zero(value: Any, one: Any, other: Any, slack: Any) -> bool:
+    return bool(abs(value) <= SAFETY * (abs(one - value) + abs(other - value)) + slack)
 
 
-def _failure(outcome: Outcome, left: Array, right: Array, badness: Array) -> Comparison:
-    entry, (a, b) = int(badness.argmax()), np.broadcast_arrays(left[0], right[0])
-    return Comparison(outcome, entry=entry, sides=(a[entry], b[entry]))
-
-
-def _compare_unbounded(left: Array, right: Array, math: Arithmetic, allowance: Array | int) -> Comparison:
-    """The same, where some entries are infinite or undefined. Only what all lanes show counts."""
-    left, right = np.broadcast_arrays(left, right)
-    if (undefined := ((left != left) | (right != right)).all(0)).any():
-        return _failure(Outcome.UNDEFINED, left, right, undefined)
-    infinite = ((abs(left) == np.inf) | (abs(right) == np.inf)).all(0)
-    if (unequal := infinite & (left != right).all(0)).any():
-        return _failure(Outcome.DIFFER, left, right, unequal)
-    if not infinite.any():
-        return Comparison(Outcome.UNSURE)
-    left, right = (np.where(infinite, math.number(0), side) for side in (left, right))
-    return compare(left, right, math, np.where(infinite, 0, allowance))
+def _rows(lanes: Array, count: int) -> list[tuple[Any, Any, Any]]:
+    """The three lanes of each entry. A constant has one lane, and a single entry stands for all."""
+    rows = list(zip(*lanes.tolist() * (3 // len(lanes))))
+    return rows if len(rows) == count else rows * count

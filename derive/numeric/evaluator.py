@@ -10,7 +10,7 @@ and recomputes only what depends on the nudged name. Derivatives nest by stackin
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import prod
 from typing import Any
 
@@ -21,9 +21,9 @@ from ..terms import postorder
 from .arithmetic import Arithmetic, Array, TooLarge
 from .graph import Graph, Node
 from .points import Point
-from .rules import LANES, Site, total, widened
+from .rules import Site, total, widened
 
-_STENCIL = np.arange(-2, 3)
+_STENCIL, _LANES = np.arange(-2, 3)[:, None], np.array([0, 1, -1])
 _TWELFTHS = np.array([[1, -8, 0, 8, -1], [0, 0, -18, 24, -6], [6, -24, 18, 0, 0]]).T  # central, forward, backward
 
 
@@ -48,11 +48,16 @@ class Evaluator:
 
     def lanes(self, root: Node) -> Array:
         if root not in self.values:
-            nodes = list(postorder([root], lambda node: node.args, self.values))
-            if 3 * max([prod(self.point.shape(shape)) for shape in {n.term.shape for n in nodes}]) > self.math.limit:
-                raise TooLarge
-            self._run(nodes, self.values)
+            self.compute(postorder([root], lambda node: node.args, self.values))
         return self.values[root]
+
+    def compute(self, nodes: Iterable[Node]) -> None:
+        """Each node has to come after its operands."""
+        missing = [node for node in nodes if node not in self.values]
+        for shape in {node.term.shape for node in missing}:
+            if 3 * prod(self.point.shape(shape)) > self.math.limit:
+                raise TooLarge
+        self._run(missing, self.values)
 
     def flat(self, node: Node, entries: Array | None = None) -> Array:
         """The lanes with the entries in one row; with `entries`, only those, which spares a gradient the others."""
@@ -95,19 +100,20 @@ class Evaluator:
         """The value of a derivative; with `entries`, only at those flat positions of the nudged value."""
         point, math, (y, x) = self.point, self.math, node.args[:2]
         shape, between = point.shape(x.term.shape), (1,) * (2 * frame.depth + 1)
-        if node.op == "prime":
-            directions = np.ones((1, prod(shape)), int)
-        elif prod(shape) * (prod(shape) if entries is None else entries.size) * 15 > math.limit:
+        size, step = prod(shape), math.step(frame.depth + 1 + self.graph.path(y, x)[1])
+        count = 1 if node.op == "prime" else size if entries is None else entries.size
+        if 15 * count * size > math.limit:
             raise TooLarge
+        nudge, picked = np.zeros((5, count, size), frame[x].dtype), np.arange(count)
+        if node.op == "prime":
+            nudge[:, 0] = _STENCIL * step
         else:
-            directions = np.equal.outer(np.arange(prod(shape)) if entries is None else entries, np.arange(prod(shape)))
-        step = math.step(frame.depth + 1 + self.graph.path(y, x)[1])
-        nudge = np.multiply.outer(_STENCIL * step, directions)
+            nudge[:, picked, picked if entries is None else entries] = _STENCIL * step
         if folded := point.folded and node.op != "prime":  # an entry that stands for c others moves them all
-            counts = directions @ point.counts(x.term.shape).ravel()
+            counts = point.counts(x.term.shape).ravel()[picked if entries is None else entries]
             reach = np.exp2(np.round(np.log2(counts) / 2))
             nudge = nudge / math.lift(reach)[:, None]
-        f = self.nudged(y, x, nudge.reshape(5, len(directions), *between, *shape), frame)
+        f = self.nudged(y, x, nudge.reshape(5, count, *between, *shape), frame)
 
         rank = y.term.rank
         if node.op == "vjp":
@@ -130,8 +136,12 @@ class Evaluator:
     def _slopes(self, f: Array, rank: int, step: Any, may_kink: bool) -> Array:
         """The derivative in each lane, from the values `f` along the stencil, which is their first axis."""
         math, units, changes, size = self.math, (1,) * rank, f - f[2], abs(f[2])
-        slopes = np.add.reduce(_TWELFTHS.reshape(5, *(1,) * (f.ndim - rank - 2), 3, *units) * changes) / (12 * step)
-        slopes = slopes + LANES.reshape(3, *units) * (size * (math.eps / step))  # a change too small to register
+        slopes = np.add.reduce(
+            _TWELFTHS.astype(f.dtype).reshape(5, *(1,) * (f.ndim - rank - 2), 3, *units) * changes
+        ) / (12 * step)
+        slopes = slopes + _LANES.astype(f.dtype).reshape(3, *units) * (
+            size * (math.eps / step)
+        )  # a change too small to register
         if may_kink:  # a fourth difference is of order step⁴ if f is smooth, and of order step at a kink
             fourth = changes[0] + changes[4] - 4 * (changes[1] + changes[3])
             kinked = abs(fourth) > step * np.sqrt(step) * (1 + size + abs(slopes))

@@ -17,7 +17,7 @@ ROOMY = 400  # entries of the largest array at sizes that are freely chosen
 _MOST_WORK = 3_000_000  # in one search: the number of operations times the entries of the largest array
 _MOST_SWITCHES = 16
 _SMALL_SIZES = [(1,), (2,), (2, 1), (1, 2), (2, 3), (3, 2), (3,), (2, 3, 4), (4, 2, 3), (3, 4, 2), (4,), (5, 2), (2, 5)]
-_FAR = [Style(1e-4), Style(300.0), Style(1e6), Style(20.0, 30.0), Style(20.0, -30.0)]
+_FAR = [Style(0.02), Style(1e-4), Style(300.0), Style(1e6), Style(20.0, 30.0), Style(20.0, -30.0)]
 
 
 def _affordable(survey: Survey, candidates: Iterator[dict[str, int]]) -> Iterator[dict[str, int]]:

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from hashlib import shake_128
 from math import prod
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -21,6 +22,14 @@ from .arithmetic import Arithmetic, Array
 DISCRETE = ("Binary", "OneHot", "Index")
 
 
+def _fractions(count: int) -> Array:
+    """Fixed random fractions. NumPy's own generators cost more to import and to seed than a verdict does."""
+    return np.frombuffer(shake_128().digest(4 * count), "<u4") / 2**32
+
+
+_FRACTIONS = _fractions(512)
+
+
 class Style(NamedTuple):
     """How real entries are drawn: uniformly within `spread` of `centre`."""
 
@@ -28,10 +37,11 @@ class Style(NamedTuple):
     centre: float = 0.0
     whole: bool = False  # round numbers, for a counterexample
     calm: bool = False  # orthogonal matrices and small vectors, which carry a gradient through many layers
+    diagonal: float = 0.0  # added to square matrices, which keeps a determinant positive and an inverse tame
 
 
-PLAIN, CALM, SMALL, WIDE = Style(), Style(calm=True), Style(0.1), Style(12.0)
-POSITIVE, NEGATIVE = Style(0.7, 0.9), Style(0.7, -0.9)
+PLAIN, CALM, SMALL, WIDE = Style(), Style(calm=True, diagonal=2.0), Style(0.3), Style(12.0)
+POSITIVE, NEGATIVE, DOMINANT = Style(0.7, 0.9), Style(0.7, -0.9), Style(diagonal=3.0)
 
 
 class Wave(NamedTuple):
@@ -42,7 +52,7 @@ class Wave(NamedTuple):
 
     def derivative(self, order: int, x: Array, math: Arithmetic) -> Array:
         total = math.lift([0 if order else self.level])
-        for a, b, c in math.lift(self.parts):
+        for a, b, c in math.lift(self.parts).tolist():
             phase = (math.cos if order % 2 else math.sin)(b * x + c)
             total = math.add(total, (a if order % 4 < 2 else -a) * b**order * phase)
         return total
@@ -65,6 +75,7 @@ class Point:
         self.values: dict[Term, Array] = dict(values or {})
         self.folded = any(map(str.isdigit, sizes))
         self._shapes: dict[Shape, tuple[int, ...]] = {}
+        self._waves: dict[Function, Wave] = {}
         self._namesakes: dict[str | None, list[Term | Function]] = {}
 
     def with_values(self, values: Mapping[Term, Array], sizes: Mapping[str, int] | None = None) -> Point:
@@ -97,8 +108,10 @@ class Point:
         namesakes = self._namesakes.setdefault(owner.name, [])
         if owner not in namesakes:
             namesakes.append(owner)
-        stream = shake_128(f"{self.key} {purpose} {owner.name} {namesakes.index(owner)}".encode())
-        return np.asarray(np.frombuffer(stream.digest(4 * prod(shape)), "<i4").reshape(shape) * 2.0**-31)
+        factor = crc32(f"{self.key} {purpose} {owner.name} {namesakes.index(owner)}".encode()) / 999
+        count = prod(shape)
+        fixed = _FRACTIONS[:count] if count <= _FRACTIONS.size else _fractions(count)
+        return (fixed * factor % 2.0 - 1.0).reshape(shape)  # the low digits of a product
 
     def value(self, variable: Term) -> Array:
         if (known := self.values.get(variable)) is None:
@@ -106,6 +119,11 @@ class Point:
         return known
 
     def wave(self, function: Function) -> Wave:
+        if function not in self._waves:
+            self._waves[function] = self._draw_wave(function)
+        return self._waves[function]
+
+    def _draw_wave(self, function: Function) -> Wave:
         if self.style.whole:
             level, amplitude = {"Real": (0.0, 1.0), "Positive": (2.0, 1.0), "Unit": (0.5, 0.25)}[function.into]
             return Wave(level, ((amplitude, 1.0, float(self.noise(function, "wave", ()) > 0)),))
@@ -129,8 +147,10 @@ class Point:
         if kind == "Unit":
             return np.round(2 + 1.4 * u) / 4 if style.whole else 0.5 + np.tanh(style.spread * u + style.centre) * 0.499
         x = style.spread * u + style.centre if style.centre else style.spread * u
+        if style.diagonal and variable.rank > 1 and variable.shape[-1] is variable.shape[-2]:
+            x = x + style.diagonal * np.eye(x.shape[-1])
         if style.whole:
-            x = np.copysign(np.ceil(abs(x)), x)
+            x = outwards(x)
         elif style.calm and kind == "Real":
             x = _orthogonal(x) if variable.rank == 2 and all(d.literal != 1 for d in variable.shape) else x / 50
         elif self.folded and kind in ("Real", "Symmetric"):
@@ -139,9 +159,9 @@ class Point:
             return x
         if kind in ("Positive", "Simplex"):
             x = abs(x) if style.whole else abs(x) + style.spread / 5
-        elif kind == "PosDef":
-            x = x @ x.mT + np.eye(x.shape[-1]) * (1 if style.whole else style.spread**2 / 4)
-        return self._typed(variable, x)
+        if kind == "PosDef":
+            return _mirrored(x @ x.mT) + np.eye(x.shape[-1]) * (1 if style.whole else style.spread**2 / 4)
+        return x if kind == "Positive" else self._typed(variable, x)
 
     def _typed(self, variable: Term, x: Array) -> Array:
         """A value of the variable's type that is near `x`."""
@@ -159,7 +179,7 @@ class Point:
                 x = x / (x * self.counts((variable.shape[axis],)).reshape(-1, *[1] * ~axis)).sum(axis, keepdims=True)
             return np.where(x < 1, x, 1 - 1e-12) if kind == "Unit" else x
         if kind in ("Symmetric", "PosDef"):
-            x = np.where(np.tri(x.shape[-1], dtype=bool), x, x.mT)
+            x = _mirrored(x)
         if kind == "PosDef" and x.size and (least := np.linalg.eigvalsh(x).min()) <= 1e-9 * abs(x).max():
             x = x + np.eye(x.shape[-1]) * (np.ceil(1e-9 * abs(x).max() - least) + 1)
         return np.asarray(x)
@@ -169,6 +189,15 @@ def sum_axis(variable: Term) -> int:
     """The axis along which a Simplex or a OneHot sums to 1, counted from the end."""
     axis: int | None = variable.params["axis"]
     return -1 if axis is None else axis - variable.rank * (axis >= 0)
+
+
+def outwards(x: Array) -> Array:
+    """Rounded away from zero, which is where kinks and poles tend to be."""
+    return np.asarray(np.copysign(np.ceil(abs(x)), x))
+
+
+def _mirrored(x: Array) -> Array:
+    return np.asarray((x + x.mT) / 2)
 
 
 def _orthogonal(x: Array) -> Array:

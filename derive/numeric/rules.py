@@ -14,7 +14,6 @@ import numpy as np
 
 from ..terms import Term
 from ..terms.ops.linear import einsum_labels
-from ..terms.shapes import axes_of
 from .arithmetic import Arithmetic, Array, TooLarge
 from .points import DISCRETE, Point, sum_axis
 
@@ -27,7 +26,6 @@ class Site(NamedTuple):
 
 
 Rule = Callable[..., Array]  # (site, term, *operands)
-LANES = np.array([0, 1, -1])
 
 
 def widened(x: Array, rank: int, new_rank: int) -> Array:
@@ -63,10 +61,11 @@ def _variable(at: Site, term: Term) -> Array:
     value = point.value(term)
     if kind in DISCRETE:
         return math.lift(value[None])
-    direction = point.noise(term, "lane", value.shape) * (abs(value) + 1e-3)
+    direction = point.noise(term, "lane", (1, *value.shape)) * (abs(value) + 1e-3)
     if kind in ("Symmetric", "PosDef"):
         direction = direction + direction.mT
-    lanes: Array = math.lift(value) + math.lift(np.multiply.outer(LANES, direction)) * math.shift
+    value, shift = math.lift(value[None]), math.lift(direction) * math.shift
+    lanes = np.concatenate([value, value + shift, value - shift])
     if kind == "Simplex":  # the first entry makes up the sum exactly
         axis = sum_axis(term)
         lanes[_along(axis, 0)] *= 0
@@ -98,12 +97,19 @@ def _softplus(at: Site, _: Term, x: Array) -> Array:
 
 
 def _reduced_axes(term: Term) -> tuple[int, ...]:
-    shape = term.args[0].shape
-    return tuple([axis - len(shape) for axis in axes_of(term.params["axis"], shape)])
+    axis, rank = term.params["axis"], len(term.args[0].shape)
+    return tuple(
+        [a % rank - rank for a in (range(rank) if axis is None else axis if isinstance(axis, tuple) else [axis])]
+    )
 
 
 def _sum(at: Site, term: Term, x: Array) -> Array:
     return total(at, term.args[0], x, _reduced_axes(term), term.params["keepdims"])
+
+
+def _mean(at: Site, term: Term, x: Array) -> Array:
+    count = prod([term.args[0].shape[axis].at(at.point.sizes) for axis in _reduced_axes(term)])
+    return _sum(at, term, x) / at.math.nonzero(at.math.number(count))
 
 
 def _max(at: Site, term: Term, x: Array) -> Array:
@@ -135,6 +141,8 @@ def _logsumexp(at: Site, term: Term, x: Array) -> Array:
 
 def _matmul(at: Site, term: Term, a: Array, b: Array) -> Array:
     left, right = term.args
+    if len(left.shape) == len(right.shape) > 1:
+        return at.math.summed(np.matmul, _counted(at, left, a, (-1,)), b)
     rank = max(left.rank, right.rank, 2)
     a = widened(_counted(at, left, a, (-1,)), left.rank, rank)
     b = widened(b[..., None], 2, rank) if right.rank == 1 else widened(b, right.rank, rank)
@@ -233,6 +241,7 @@ RULES: dict[str, Rule] = {
     "sigmoid": lambda at, _, x: 1 / (1 + at.math.exp(-x)),
     "softplus": _softplus,
     "sum": _sum,
+    "mean": _mean,
     "max": _max,
     "softmax": _softmax,
     "log_softmax": _softmax,

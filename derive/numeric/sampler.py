@@ -11,7 +11,7 @@ from ..terms import Term
 from .arithmetic import Arithmetic, Array, TooLarge
 from .comparison import Outcome, compare
 from .evaluator import Evaluator
-from .points import CALM, PLAIN, POSITIVE, Point, Style
+from .points import Point, Style
 from .steering import steer
 from .survey import Survey
 from .trial import Bench, Trial
@@ -95,16 +95,15 @@ class Sampler:
         def drawn(draw: int, style: Style) -> Point:
             return Point(f"{self.seed} {draw}", sizes, style, self._values)
 
-        first = CALM if survey.is_deep else PLAIN
         with Arithmetic().context():
-            for draw, style in enumerate([first] * 4 + [POSITIVE]):
+            for draw, style in enumerate(survey.styles):
                 evaluator = self._bench.evaluator(drawn(draw, style))
                 try:
                     if not any(np.isnan(evaluator.lanes(node)).any() for node in nodes):
                         return evaluator
                 except TooLarge:
                     continue
-        point = drawn(0, first)
+        point = drawn(0, survey.styles[0])
         for term in terms if not self._values else ():
             point = steer(Trial(self._bench, term, term, term, Deadline()), point) or point
         return self._bench.evaluator(point)

@@ -5,11 +5,12 @@ from itertools import islice
 
 import numpy as np
 
+from .arithmetic import Array
 from .comparison import Comparison
-from .points import Point, Style
+from .points import CALM, SMALL, Point, Style, outwards
 from .trial import Trial
 
-_ROUND = [Style(1.0, 1.0, whole=True), Style(1.0, whole=True), Style(2.0, whole=True), Style(1.5, 1.5, whole=True)]
+_WHOLE = [Style(1.0, 1.0, whole=True), Style(1.0, whole=True), Style(2.0, whole=True), Style(1.5, 1.5, whole=True)]
 _MOST_DIMS = 8  # that are shrunk one at a time
 
 Screen = Callable[[Point], Comparison | None]  # how the claim fails at a point, if it still does
@@ -40,23 +41,29 @@ def smallest(trial: Trial, point: Point, screen: Screen) -> Point:
 
 
 def roundest(trial: Trial, point: Point, screen: Screen) -> Iterator[Point]:
-    """Failing points of the same sizes: whole numbers with the plainest gap first, then more and more digits."""
+    """Failing points of the same sizes: a fresh one with a plain gap, then `point` to more and more digits."""
     found: list[tuple[float, Point]] = []
-    for draw, style in enumerate(_ROUND * 2):
-        candidate = trial.bench.point(dict(point.sizes), style, draw)
+    for candidate in _fresh(trial, dict(point.sizes)):
         if comparison := screen(candidate):
             left, right = map(float, comparison.sides)
             found.append((abs(left - right) / (0.1 + abs(left) + abs(right)), candidate))
-            if not found[-1][0] < 0.03 or len(found) == 3:
+            if not found[-1][0] < 0.03 or len(found) == 3 or trial.survey.is_deep:
                 break
     if found:
         yield max(found, key=lambda pair: pair[0])[1]
-    yield from islice(filter(screen, _roundings(point)), 2)
+    roundings = (
+        _rounded(trial, point, digits, way) for digits in (0, 1, 2, 3, 4, 6, 9) for way in (outwards, np.round)
+    )
+    yield from islice(filter(screen, roundings), 2)
     yield point
 
 
-def _roundings(point: Point) -> Iterator[Point]:
-    for digits in (0, 1, 2, 3, 4, 6, 9):
-        for rounded in (lambda x: np.copysign(np.ceil(abs(x)), x), np.round):
-            values = {name: np.asarray(rounded(x * 10**digits) / 10**digits) for name, x in point.values.items()}
-            yield point.with_values(values)
+def _fresh(trial: Trial, sizes: dict[str, int]) -> Iterator[Point]:
+    if trial.survey.is_deep:  # whole numbers would saturate it
+        return (_rounded(trial, trial.bench.point(sizes, style, 0), 2, np.round) for style in (SMALL, CALM))
+    return (trial.bench.point(sizes, style, draw) for draw, style in enumerate(_WHOLE * 2))
+
+
+def _rounded(trial: Trial, point: Point, digits: int, way: Callable[[Array], Array]) -> Point:
+    scale = 10**digits
+    return point.with_values({v: np.asarray(way(point.value(v) * scale) / scale) for v in trial.survey.variables})

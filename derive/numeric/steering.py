@@ -85,6 +85,8 @@ def _step(evaluator: Evaluator, demands: list[Demand], values: Array, margin: fl
         return None
     wanted = np.maximum(margin, -values[short] * 1e-3 * margin) - values[short]
     move = np.linalg.lstsq(slopes[short], wanted, rcond=1e-9)[0]
+    if not abs(move).max() < 1e100:
+        return None
     moved = dict(point.values)
     for node in unknowns:
         value = point.value(node.term)

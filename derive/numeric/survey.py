@@ -8,9 +8,11 @@ from math import prod
 from ..terms import Dim, Function, Shape, Term, size_of, subterms
 from ..terms.ops.linear import einsum_labels
 from .graph import KINKED, Node, below, is_whole_power
+from .points import CALM, DOMINANT, PLAIN, POSITIVE, SMALL
 
-DEEP = 40  # operations on one path, past which a gradient is likely to vanish or explode at a plain point
+DEEP = 50  # operations on one path, past which a gradient is likely to vanish or explode at a plain point
 LONG = 8  # a literal axis that is longer is folded if it can be
+_INVERTING = frozenset(["inv", "det", "cholesky"])
 _SIZED = frozenset(["size", "slice", "windows", "pad", "variable"])  # may use a dim that no shape shows
 _SINGULAR = KINKED - {"max"} | {"div", "log", "inv", "cholesky"}
 
@@ -18,7 +20,12 @@ _SINGULAR = KINKED - {"max"} | {"div", "log", "inv", "cholesky"}
 class Survey:
     def __init__(self, *roots: Node) -> None:
         self.nodes = list(below(*roots))
+        self.styles = [PLAIN, PLAIN, POSITIVE, SMALL]  # the likeliest to give a sharp comparison comes first
         self.is_deep = any(root.height > DEEP for root in roots)
+        if self.is_deep:
+            self.styles = [CALM, SMALL, PLAIN]
+        elif any(node.op in _INVERTING for node in self.nodes):
+            self.styles[0] = DOMINANT
         self.order = max([root.order for root in roots], default=0)
         self.may_kink = any(root.may_kink for root in roots)
         self.shapes = {node.term.shape for node in self.nodes}

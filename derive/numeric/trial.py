@@ -16,7 +16,9 @@ from .points import Point, Style
 from .survey import Survey
 
 MOST_DIGITS = 1500
-_CANCELLING = frozenset(["add", "sub", "sum", "matmul", "einsum", "cumsum", "det", "log", "sin", "cos", "cholesky"])
+_CANCELLING = frozenset(
+    ["add", "sub", "sum", "mean", "matmul", "einsum", "cumsum", "det", "log", "sin", "cos", "cholesky"]
+)
 _WHOLE, _PROBES = 150, 16  # a gradient with more entries than the first is compared at only the second many
 
 
@@ -66,6 +68,8 @@ class Trial:
         comparison = self._attempt(evaluator)
         if comparison.outcome in (Outcome.AGREE, Outcome.DIFFER) and self._is_fragile(evaluator):
             return Comparison(Outcome.UNSURE)
+        if comparison == Comparison(Outcome.AGREE) and self.survey.is_deep and self.survey.order:
+            return Comparison(Outcome.UNSURE)  # no error at all: the gradient has vanished
         return comparison
 
     def _is_fragile(self, evaluator: Evaluator) -> bool:
@@ -77,10 +81,8 @@ class Trial:
             return True  # the root of a zero that may be a tiny negative
         if not sums and not any(node.op == "inv" for node in nodes):
             return False
-        large, small = (
-            abs(np.concatenate([values[node] for node in nodes], None)),
-            abs(np.concatenate([1, *sums], None)),
-        )
+        large = abs(np.concatenate([values[node] for node in nodes], None))
+        small = abs(np.concatenate([1, *sums], None))
         return bool(small[small > 0].min() < 1e-11 * large[large < np.inf].max(initial=1))
 
     def settle(self, point: Point, seen: Comparison | None = None) -> Evidence:
@@ -125,10 +127,13 @@ class Trial:
         return Comparison(Outcome.TOO_LARGE)
 
     def _compare(self, evaluator: Evaluator, entries: Array | None) -> Comparison:
+        if entries is None:
+            evaluator.compute(self.survey.nodes)
         domain = evaluator.flat(self.domain, entries)
-        if (domain != domain).any():
+        if np.count_nonzero(domain != domain):
             return Comparison(Outcome.OUTSIDE)
         left = domain if self.left is self.domain else evaluator.flat(self.left, entries)
         right = evaluator.flat(self.right, entries)
         moved = [evaluator.flat(a, entries)[0] - evaluator.flat(b, entries)[0] for a, b in self._variants]
-        return compare(left, right, evaluator.math, sum(abs(gap - left[0] + right[0]) for gap in moved))
+        allowances = np.sum([abs(gap - left[0] + right[0]) for gap in moved], 0) if moved else None
+        return compare(left, right, evaluator.math, allowances)

@@ -12,7 +12,7 @@ from .comparison import Comparison, Outcome
 from .evaluator import Evaluator
 from .exploration import ROOMY, crossings, is_always_singular, scattered, typical_sizes
 from .miniature import miniatures
-from .points import CALM, NEGATIVE, PLAIN, POSITIVE, SMALL, WIDE, Point
+from .points import NEGATIVE, PLAIN, WIDE, Point
 from .shrinking import roundest, smallest
 from .steering import steer
 from .trial import Bench, Evidence, Trial
@@ -25,16 +25,14 @@ class Witness:
     """Gathers what the numbers say of `left == right`, at points where `domain` is defined.
 
     Afterwards `failure` holds a confirmed counterexample, if there is one. Otherwise the sides agreed at `points`
-    points, to a relative `error`; and if at none, `doubt` says why. With `brief`, a failure is not made round.
+    points, to a relative `error`; and if at none, `doubt` says why.
     """
 
-    def __init__(
-        self, bench: Bench, left: Term, right: Term, domain: Term, deadline: Deadline, brief: bool = False
-    ) -> None:
-        self.bench, self.terms, self.brief = bench, (left, right, domain), brief
+    def __init__(self, bench: Bench, left: Term, right: Term, domain: Term, deadline: Deadline) -> None:
+        self.bench, self.terms = bench, (left, right, domain)
         self.trial = Trial(bench, left, right, domain, deadline)
         self.survey = self.trial.survey
-        self.styles = (CALM, SMALL, PLAIN) if self.survey.is_deep else (PLAIN, PLAIN, POSITIVE, SMALL, PLAIN)
+        self.styles = self.survey.styles
         self.failure: Evidence | None = None
         self.points, self.error, self.doubt = 0, 0.0, Outcome.OUTSIDE
         self._least = self.survey.sizes([1])
@@ -95,7 +93,7 @@ class Witness:
     @cached_property
     def _miniatures(self) -> list[Witness]:
         found = miniatures(self.terms, [dim.at({}) for dim in self.survey.long])
-        witnesses = [Witness(self.bench, *terms, self.trial.deadline, brief=True) for terms in found]
+        witnesses = [Witness(self.bench, *terms, self.trial.deadline) for terms in found]
         for small in witnesses:
             small._miniatures = []
         return witnesses
@@ -169,7 +167,7 @@ class Witness:
             return seen[point] if seen[point].outcome is outcome else None
 
         small = smallest(self.trial, point, screen)
-        for candidate in [small] if self.brief else roundest(self.trial, small, screen):
+        for candidate in roundest(self.trial, small, screen):
             if candidate is not point:
                 evidence = self.trial.settle(candidate, seen[candidate])
                 if evidence.comparison.outcome is outcome and self._refutes(evidence):

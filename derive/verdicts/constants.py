@@ -17,6 +17,11 @@ LARGEST_GAP = Fraction(1, 10**6)
 _LEAST_DIGITS = 6
 
 
+class Constant(NamedTuple):
+    text: str
+    slack: Fraction  # how far it may be from what is meant: under its last digit
+
+
 class Form(NamedTuple):
     """An exact number. `cost` is about how many numbers are as simple."""
 
@@ -26,8 +31,8 @@ class Form(NamedTuple):
     cost: float = 1.0
 
 
-def rounded_constants(numbers: Sequence[Term]) -> dict[Fraction, tuple[str, Fraction]]:
-    """For each long constant, how it is written and how far it may be from what is meant: under its last digit."""
+def rounded_constants(numbers: Sequence[Term]) -> dict[Fraction, Constant]:
+    """The numbers that are written to many digits. A short one, such as 0.7979 or 1e-5, means what it says."""
     found = {}
     for term in numbers:
         value, text = term.params["value"], term.params["text"]
@@ -40,7 +45,7 @@ def rounded_constants(numbers: Sequence[Term]) -> dict[Fraction, tuple[str, Frac
                 unit = Fraction(10) ** int(exponent)
                 if len(digits) in (16, 17):  # a float in full, after a few roundings
                     unit = max(unit, abs(value) / 2**51)
-                found[value] = text, min(unit, abs(value) * LARGEST_GAP) * Fraction(999, 1000)
+                found[value] = Constant(text, min(unit, abs(value) * LARGEST_GAP) * Fraction(999, 1000))
     return found
 
 
@@ -53,9 +58,9 @@ def replaced(sides: Sequence[Term], numbers: Mapping[Fraction, Term]) -> list[Te
     return rebuilt(sides, change)
 
 
-def readings(slacks: Mapping[Fraction, Fraction], numbers: Sequence[Term]) -> list[dict[Fraction, Form]]:
+def readings(constants: Mapping[Fraction, Constant], numbers: Sequence[Term]) -> list[dict[Fraction, Form]]:
     """The few simplest ways of taking the long constants for exact numbers. One with no form stays as written."""
-    alone = {value: _forms(value, slack, [_ONE]) for value, slack in slacks.items()}
+    alone = {value: _forms(value, slack, [_ONE]) for value, (_, slack) in constants.items()}
     values = [v for v in dict.fromkeys(term.params["value"] for term in numbers) if v.denominator > 4 or v > 12]
     literals = {
         v: Form(float(v), repr(float(v)).removesuffix(".0"), alone[v][0].term if alone.get(v) else number(v), 20.0)
@@ -63,12 +68,12 @@ def readings(slacks: Mapping[Fraction, Fraction], numbers: Sequence[Term]) -> li
         if 1e-30 < v < 1e30
     }
     options = []
-    for value, slack in slacks.items():
+    for value, (_, slack) in constants.items():
         factors = [form for v, form in literals.items() if v != value]
         scales = [*factors, *(_raised(f, -1) for f in factors), *starmap(_times, combinations(factors, 2))]
         # Constants with no form of their own may each be a multiple of another: then not all of them are to move.
         options.append(alone[value][:2] or [*_forms(value, slack, scales)[:1], None])
-    found = [{v: form for v, form in zip(slacks, forms) if form} for forms in islice(product(*options), 8)]
+    found = [{v: form for v, form in zip(constants, forms) if form} for forms in islice(product(*options), 8)]
     return [reading for reading in found if reading]
 
 

@@ -3,20 +3,22 @@
 The numbers go first, since they are cheap and spare the prover a hopeless task. The thorough search goes last.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from time import monotonic
 
 from ..budget import Deadline, OutOfTime
 from ..numeric import Bench, Outcome, Witness, describe
 from ..prover import Condition, NoProof, Proof, Prover
 from ..report import Counterexample
 from ..terms import Term, number
-from .constants import LARGEST_GAP, readings, replaced, rounded_constants
+from .constants import LARGEST_GAP, Constant, readings, replaced, rounded_constants
 
 _LIMITS = {
-    OutOfTime: ("timeout", "out of time"),
-    MemoryError: ("memory", "out of memory"),
-    RecursionError: ("too-deep", "the claim is nested too deeply"),
+    OutOfTime: NoProof("timeout", "out of time"),
+    MemoryError: NoProof("memory", "out of memory"),
+    RecursionError: NoProof("too-deep", "the claim is nested too deeply"),
 }
 _DOUBTS = {
     Outcome.OUTSIDE: ("defined-nowhere", "no sizes and values were found at which the leftmost side is defined"),
@@ -39,6 +41,14 @@ class Decision:
     internal: bool = False  # the witnesses contradict each other
 
 
+_CONTRADICTION = Decision(
+    "unproved",
+    "internal",
+    "internal error: the prover accepts this claim, but high precision refutes it",
+    internal=True,
+)
+
+
 class Judge:
     """One for each file: its claims share normal forms, points and values."""
 
@@ -52,68 +62,77 @@ class Judge:
 
         With `brief` there is no thorough search and no counterexample, for a caller that only wants yes or no.
         """
-        witness = Witness(self.bench, left, right, domain or left, deadline or Deadline(), brief)
+        witness = Witness(self.bench, left, right, domain or left, deadline or Deadline())
         try:
-            return self._decide(witness)
+            decision = self._decide(witness, brief)
         except tuple(_LIMITS) as limit:
-            if witness.failure:
-                return _refutation(witness)
-            code, message = next(words for kind, words in _LIMITS.items() if isinstance(limit, kind))
-            return Decision("unproved", code, message, error=witness.error if witness.points else None)
+            decision = _refutation(witness) or _unproved(witness, _stopped(limit))
+        if witness.failure and not brief:
+            return replace(decision, counterexample=describe(witness.trial, witness.failure))
+        return decision
 
-    def _prove(self, witness: Witness, quick: bool = False) -> Proof | NoProof:
+    def _prove(self, witness: Witness) -> Proof | NoProof:
+        """Leaves a fifth of the time for the search. If the claim is already refuted, this is only a cross-check."""
         left, right, domain = witness.terms
-        return self.prover.prove(left, right, domain=domain, deadline=witness.trial.deadline, quick=quick)
+        deadline = Deadline(0.8 * (witness.trial.deadline.end - monotonic()))
+        try:
+            return self.prover.prove(left, right, domain=domain, deadline=deadline, quick=witness.failure is not None)
+        except tuple(_LIMITS) as limit:
+            return _stopped(limit)
 
-    def _decide(self, witness: Witness) -> Decision:
+    def _decide(self, witness: Witness, brief: bool) -> Decision:
         numbers = [node.term for node in witness.survey.nodes if node.op == "number"]
         constants = rounded_constants(numbers)
-        for value, (_, slack) in constants.items():
-            witness.trial.tolerate(replaced(witness.terms[:2], {value: number(value + slack)}))
+        for value, constant in constants.items():
+            witness.trial.tolerate(replaced(witness.terms[:2], {value: number(value + constant.slack)}))
         witness.confirm()
-        outcome = self._prove(witness, quick=witness.failure is not None)
+        outcome = self._prove(witness)
         if not witness.failure and not (witness.points and isinstance(outcome, Proof)):
             if constants and witness.points and (decision := self._approximate(witness, constants, numbers)):
                 return decision
-            if not witness.brief:
+            if not brief:
                 witness.search()
-        if witness.failure:
-            if isinstance(outcome, Proof):
-                message = "internal error: the prover accepts this claim, but high precision contradicts it"
-                return replace(
-                    _refutation(witness), verdict="unproved", code="internal", message=message, internal=True
-                )
-            return replace(_refutation(witness), no_proof=outcome)
+        if refutation := _refutation(witness):
+            return _CONTRADICTION if isinstance(outcome, Proof) else replace(refutation, no_proof=outcome)
         if not witness.points:
             return Decision("unproved", *_DOUBTS[witness.doubt])
         if isinstance(outcome, Proof):
             return Decision("proved", conditions=outcome.conditions, error=witness.error)
-        reason = outcome.reason
-        if constants:
-            reason += f"; the last digit of {' and '.join(text for text, _ in constants.values())} may be to blame"
-        return Decision("unproved", outcome.code, reason, error=witness.error, no_proof=outcome)
+        if constants and outcome.code == "remainder":
+            written = " or ".join(constant.text for constant in constants.values())
+            outcome = outcome._replace(reason=f"{outcome.reason}, perhaps only for the last digit of {written}")
+        return _unproved(witness, outcome)
 
     def _approximate(
-        self, witness: Witness, constants: dict[Fraction, tuple[str, Fraction]], numbers: list[Term]
+        self, witness: Witness, constants: Mapping[Fraction, Constant], numbers: list[Term]
     ) -> Decision | None:
         if witness.error > 10 * LARGEST_GAP:  # the claim magnifies the rounding
             return None
-        for reading in readings({value: slack for value, (_, slack) in constants.items()}, numbers):
+        for reading in readings(constants, numbers):
             left, right, domain = replaced(witness.terms, {value: form.term for value, form in reading.items()})
-            exact = Witness(self.bench, left, right, domain, witness.trial.deadline, brief=True)
+            exact = Witness(self.bench, left, right, domain, witness.trial.deadline)
             exact.confirm()
             if exact.points and not exact.failure and isinstance(proof := self._prove(exact), Proof):
                 gap = max(max(abs(form.value / float(value) - 1) for value, form in reading.items()), 1e-16)
-                taken = " and ".join(f"{constants[value][0]} for {form.text}" for value, form in reading.items())
+                taken = " and ".join(f"{constants[value].text} for {form.text}" for value, form in reading.items())
                 message = f"exact but for writing {taken}, a relative gap of {gap:.0e}"
                 return Decision("approximate", "rounded-constant", message, proof.conditions, error=exact.error)
         return None
 
 
-def _refutation(witness: Witness) -> Decision:
-    assert witness.failure is not None
-    example = None if witness.brief else describe(witness.trial, witness.failure)
+def _refutation(witness: Witness) -> Decision | None:
+    if witness.failure is None:
+        return None
     if witness.failure.comparison.outcome is Outcome.UNDEFINED:
-        message = "a side is undefined at a point where the leftmost side is defined"
-        return Decision("refuted", "undefined", message, counterexample=example)
-    return Decision("refuted", "counterexample", "the two sides differ", counterexample=example)
+        return Decision("refuted", "undefined", "a side is undefined at a point where the leftmost side is defined")
+    return Decision("refuted", "counterexample", "the two sides differ")
+
+
+def _unproved(witness: Witness, outcome: NoProof) -> Decision:
+    return Decision(
+        "unproved", outcome.code, outcome.reason, error=witness.error if witness.points else None, no_proof=outcome
+    )
+
+
+def _stopped(limit: Exception) -> NoProof:
+    return next(outcome for kind, outcome in _LIMITS.items() if isinstance(limit, kind))

@@ -54,7 +54,7 @@ def false_proofs(seed):
         return None
     if not is_defined_somewhere(left, right):
         return None
-    witness = Witness(Bench(seed), left, right, left, Deadline(), brief=True)
+    witness = Witness(Bench(seed), left, right, left, Deadline())
     witness.confirm()
     if not witness.failure:
         witness.search()
