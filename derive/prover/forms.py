@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import reduce
-from itertools import permutations
 
 from ..terms import Dim, Term, postorder
 from .graph import Node, Unsupported
@@ -12,19 +11,18 @@ from .intervals import REAL, Interval, Number
 from .matrix_laws import by_laws
 from .normal.algebra import Algebra
 from .normal.cases import cases
-from .normal.evidence import is_nonzero, moves
+from .normal.evidence import is_nonzero
 from .normal.extremes import argmax, maximum
 from .normal.factors import factored, learn
 from .normal.functions import apply
 from .normal.guards import at_least_zero, equal_zero
 from .normal.leaves import BinaryEntry, Entry, Infinity, LabelEntry, Pi, position_value, size_value, summed_axis
 from .normal.matrices import cholesky, determinant, inverse, kronecker
-from .normal.positions import LABELLED, Index, bits_of
+from .normal.positions import Index, bits_of
 from .normal.powers import compare, power
-from .normal.ring import UNITY, Poly, accumulate, complement, constant, flags_in, free_in, linear, lone, whole
+from .normal.ring import UNITY, Poly, accumulate, constant, linear, lone, whole
 from .normal.sums import total
 from .ranges import Ranges
-
 
 MOST_FACTORS = 16
 
@@ -35,7 +33,6 @@ class Forms:
         self.revise: Callable[[Node, Poly], Poly] = lambda _, form: form  # may put an equal form in place of a new one
         self.known: dict[Node, Poly] = {}
         self._held: set[Node] = set()
-        self._maxima: list[Node] = []
         self._factors: list[tuple[Poly, Poly]] = []  # each matrix that has been factorised, and its Cholesky factor
 
     def __call__(self, root: Node) -> Poly:
@@ -166,37 +163,13 @@ class Forms:
             learn(self.ring, form, bounds)
         if bounds.nonzero or (node.data == ">" and bounds.sign < 0) or (node.data == ">=" and bounds.sign > 0):
             return constant(int(node.data != "==" and bounds.sign > 0))
-        if flags_in(form) & LABELLED:
-            for sign, winners in self._gaps_to_maximum(node, form):  # form = sign * (max - x), which is 0 at the winner
-                table = {">": (complement(winners), {}), ">=": (UNITY, winners), "==": (winners, winners)}
-                return table[node.data][sign < 0]  # type: ignore[return-value]
         return compare(self.ring, form, node.data)
-
-    def _gaps_to_maximum(self, node: Node, form: Poly) -> Iterator[tuple[int, Poly]]:
-        ring = self.ring
-        for top in self._maxima:
-            levels = [top]
-            while levels[-1].kind == "max" and self.untied(levels[-1]):
-                levels.append(levels[-1].args[0])
-                entries, axes = levels[-1], ring.axes(levels[-1].shape)
-                gap = linear((1, self.known[top]), (-1, self.known[entries]))
-                for order in permutations(ring.unpack(free_in(form) | bits_of(ring.axes(node.shape))), len(axes)):
-                    if all(a.dim is b.dim for a, b in zip(axes, order)):
-                        for sign in (1, -1):
-                            if ring.rename(gap, axes, order) == linear((sign, form)):
-                                winners = ring.product(self._winner(level) for level in levels[:-1])
-                                yield sign, ring.rename(winners, axes, order)
-
-    def untied(self, top: Node) -> bool:
-        """The `max` almost surely has one winner."""
-        return moves(self(top.args[0]), self.ring.axes(top.args[0].shape)[-1])
 
     def _winner(self, node: Node) -> Poly:
         index = self.ring.axes(node.args[0].shape)[-1]
         return kronecker(self.ring, index, argmax(self.ring, self.known[node.args[0]], index))
 
     def _max(self, node: Node) -> Poly:
-        self._maxima.append(node)
         return maximum(self.ring, self.known[node.args[0]], self.ring.axes(node.args[0].shape)[-1])
 
     def _cholesky(self, node: Node) -> Poly:

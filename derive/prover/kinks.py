@@ -9,6 +9,7 @@ from ..terms import Term, postorder, substitute, variable
 from .forms import Forms
 from .graph import Node
 from .needs import Need
+from .normal.extremes import is_untied
 from .normal.positions import ARGMAX
 from .normal.ring import flags_in
 
@@ -37,7 +38,9 @@ def is_harmless(kink: Need, forms: Forms, leftmost: bool) -> bool:
 
 def _untied(top: Term, forms: Forms) -> bool:
     node, contestants = forms.ranges.lower(top), forms.ranges.lower.contestants(top)
-    while node is not contestants and forms.untied(node):
+    while node is not contestants and is_untied(
+        forms.ring, forms(node.args[0]), forms.ring.axes(node.args[0].shape)[-1:]
+    ):
         node = node.args[0]
     return node is contestants
 

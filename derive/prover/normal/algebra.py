@@ -1,6 +1,7 @@
 """The ring, completed with the operations that substitution needs from the modules built on it."""
 
 from ..intervals import REAL, Number
+from .extremes import winners
 from .factors import learn
 from .powers import power
 from .ring import Atom, Poly, Ring
@@ -9,6 +10,9 @@ from .ring import Atom, Poly, Ring
 class Algebra(Ring):
     def power(self, base: Poly, exponent: Number) -> Poly:
         return power(self, base, exponent)
+
+    def winners(self, gap: Poly) -> Poly | None:
+        return winners(self, gap)
 
     def inherit(self, value: Poly, atom: Atom) -> None:
         if atom.head.nonzero or atom.head.learned is not REAL:

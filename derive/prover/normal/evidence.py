@@ -3,6 +3,7 @@ every choice of the discrete variables. Without it nothing is cancelled and no t
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from .leaves import Entry, Place
@@ -25,11 +26,11 @@ def is_nonzero(atom: Atom) -> bool:
     return head.nonzero
 
 
-def moves(poly: Poly, along: Index | None = None, allowed: int = -1, bound: int = 0) -> bool:
+def moves(poly: Poly, along: Sequence[Index] = (), allowed: int = -1, bound: int = 0) -> bool:
     """The derivative in some entry of a continuous variable is almost surely not zero, so no one value is taken with
     positive probability. It is so if the variable occurs just once, among factors that are not zero.
 
-    With `along`, the entry is a different one for each value of that index, so that no two of those values tie.
+    With `along`, the entry is a different one for each value of those indices, so that no two of those values tie.
     """
     once = 0
     for monomial in poly:
@@ -44,19 +45,17 @@ def moves(poly: Poly, along: Index | None = None, allowed: int = -1, bound: int 
     )
 
 
-def _atom_moves(atom: Atom, along: Index | None, allowed: int, bound: int) -> bool:
+def _atom_moves(atom: Atom, along: Sequence[Index], allowed: int, bound: int) -> bool:
     head = atom.head
     if isinstance(head, Entry):
         # Each term of the enclosing sums must have an entry of its own, or their derivatives could cancel.
         own = bits_of(arg for arg in atom.args if isinstance(arg, Index))
-        apart = along is None or any(
-            arg.free & along.free and not (arg.free & bound or arg.flags & LABELLED or head.symmetries)
-            for arg in atom.args
-        )
+        telling = [arg.free & bits_of(along) for arg in atom.args if not (arg.free & bound or arg.flags & LABELLED)]
+        apart = all(index.free in telling for index in along) and not (along and head.symmetries)
         return apart and not bound & ~own
     if not isinstance(head, Group | Wrapper | Sum):
         return False
-    body, inner = head.inside(atom, bound | (along.free if along is not None else 0))
+    body, inner = head.inside(atom, bound | bits_of(along))
     if not all(index.dim.positive for index in inner):
         return False
     if inner and len(body) == 1:  # the sum over the indices that an entry lacks is that entry's coefficient

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from ..graph import Unsupported
 from .cases import cases
+from .evidence import moves
 from .factors import content
 from .functions import Applied
-from .positions import ARGMAX, INFINITE, LABELLED, ROUGH, Index, Label
-from .ring import Args, Bound, Poly, Ring, atoms_of, flags_in, free_in, lone, merge, ratio
+from .guards import equal_zero
+from .positions import ARGMAX, INFINITE, LABELLED, ROUGH, Index, Label, bits_of
+from .ring import UNITY, Args, Bound, Poly, Ring, atoms_of, flags_in, free_in, lone, merge, ratio
+from .splitting import pieces
 from .templates import Template, value_of
 
 INCREASING = ("exp", "tanh", "sigmoid", "softplus", "erf")
@@ -45,3 +50,41 @@ def maximum(ring: Ring, poly: Poly, index: Index) -> Poly:
             raise Unsupported("the finite entries under `max` have more than one formula")
         poly = finite[0]
     return ring.substitute(poly, {index: winner})
+
+
+def is_untied(ring: Ring, poly: Poly, along: Sequence[Index]) -> bool:
+    """Almost surely no two values of those indices give the same value."""
+    taken = free_in(poly) | bits_of(along)
+    for index in ring.unpack(taken):
+        blocks = pieces(ring, atoms_of(poly), index, taken)
+        if blocks and (len(blocks) == 1 or index not in along):
+            others = [other for other in along if other is not index]
+            return all(
+                is_untied(ring, ring.substitute(poly, {index: position}), [*others, *(new if index in along else ())])
+                for position, new in blocks
+            )
+    return moves({m: c for m, c in poly.items() if free_in([m]) & bits_of(along)}, along)
+
+
+def winners(ring: Ring, gap: Poly) -> Poly | None:
+    """If the polynomial is max(x) - x[i], which is 0 at the winner and positive elsewhere: the mask of the winner."""
+    if not gap:
+        return UNITY
+    free = free_in(gap)
+    for label in dict.fromkeys(_argmaxes(gap, free)):
+        (index,) = ring.fresh([label.dim], free)
+        curve = ring.substitute(gap, {label: index})
+        if argmax(ring, curve, index) is label and is_untied(ring, curve, [index]):
+            for rival in (other for other in ring.unpack(free & ~label.free) if other.dim is label.dim):
+                if (rest := winners(ring, ring.substitute(curve, {index: rival}))) is not None:
+                    return ring.times(rest, equal_zero(ring, ring.minus(rival, label)))
+    return None
+
+
+def _argmaxes(poly: Poly, free: int) -> Iterator[Label]:
+    for atom in atoms_of(poly):
+        for counter in (counter for arg in atom.args for counter, _ in arg.terms):
+            if isinstance(counter, Label) and counter.flags & ARGMAX and not counter.free & ~free:
+                yield counter
+        if atom.head.flags & ARGMAX and (opened := atom.head.inside(atom, free)):
+            yield from _argmaxes(opened[0], free)

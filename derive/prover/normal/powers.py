@@ -12,8 +12,23 @@ from .evidence import is_nonzero
 from .factors import factored
 from .guards import at_least_zero, equal_zero
 from .leaves import Mask, as_position, prime_factors
-from .positions import ROUGH
-from .ring import UNITY, Atom, Head, Monomial, Poly, Ring, complement, linear, lone, merge, ratio, whole, without
+from .positions import ARGMAX, ROUGH
+from .ring import (
+    UNITY,
+    Atom,
+    Head,
+    Monomial,
+    Poly,
+    Ring,
+    complement,
+    flags_in,
+    linear,
+    lone,
+    merge,
+    ratio,
+    whole,
+    without,
+)
 from .templates import Group, Wrapper, value_of
 
 
@@ -65,6 +80,13 @@ def _signs(ring: Ring, poly: Poly) -> tuple[Poly, Poly]:
     return above, below
 
 
+def _signs_beside_maximum(ring: Ring, poly: Poly) -> tuple[Poly, Poly] | None:
+    for sign in (1, -1) if flags_in(poly) & ARGMAX else ():
+        if (mask := ring.winners(linear((sign, poly)))) is not None:
+            return (complement(mask), {}) if sign > 0 else ({}, complement(mask))
+    return None
+
+
 def compare(ring: Ring, poly: Poly, relation: str) -> Poly:
     """[poly > 0], [poly >= 0] or [poly == 0]"""
 
@@ -73,7 +95,7 @@ def compare(ring: Ring, poly: Poly, relation: str) -> Poly:
             if relation == "==":
                 return equal_zero(ring, position)
             return at_least_zero(ring, position if relation == ">=" else ring.combine([(position, ONE)], -ONE))
-        above, below = _signs(ring, value)
+        above, below = _signs_beside_maximum(ring, value) or _signs(ring, value)
         return above if relation == ">" else linear((1, UNITY), (-1, below), (-(relation == "=="), above))
 
     return by_cases(ring, poly, mask)

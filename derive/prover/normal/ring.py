@@ -124,6 +124,10 @@ class Ring(Positions, ABC):
     def inherit(self, value: Poly, atom: Atom) -> None:
         """Learn of `value` what is known of `atom`, which it equals."""
 
+    @abstractmethod
+    def winners(self, gap: Poly) -> Poly | None:
+        """See `extremes.winners`."""
+
     def head(self, kind: Callable[..., H], *key: Hashable) -> H:
         head: H | None = self.heads.get((kind, key))
         if head is None:
@@ -268,9 +272,7 @@ class Ring(Positions, ABC):
         if position in mapping or isinstance(position, Index):
             return mapping.get(position, position)
         if isinstance(position, Label):
-            atom = position.atom
-            moved = atom.head.moved(tuple([self.place(arg, mapping) for arg in atom.args]))
-            return self.label(moved if isinstance(moved, Atom) else sole_atom(moved), position.dim)
+            return self.label(sole_atom(self.substitute(lone(position.atom), mapping)), position.dim)
         return self.combine([(self.place(counter, mapping), c) for counter, c in position.terms], position.offset)
 
     def rename(self, poly: Poly, old: Sequence[Counter], new: Sequence[Position], settle: bool = True) -> Poly:

@@ -94,6 +94,11 @@ class Group(Template):
     def evident(self) -> Interval:
         return bounds_of(self.body)
 
+    @property
+    def balanced(self) -> bool:
+        """Perhaps antisymmetric in its indices."""
+        return len(self.params) > 1 and not sum(self.body.values())
+
 
 def as_atom(ring: Ring, poly: Poly) -> Atom:
     if len(poly) == 1:

@@ -17,6 +17,7 @@ from .powers import power
 from .ring import Atom, Poly, Ring, accumulate, atoms_of, free_in, linear, merge, ratio, without
 from .splitting import pieces
 from .sums import opened, total
+from .templates import Group, Wrapper
 
 MOST_ARRANGEMENTS = 48
 
@@ -44,6 +45,12 @@ class ZeroTest:
                     self._in_case(ring.substitute(poly, {index: position}), case, taken | bits_of(new), leaps)
                     for position, new in blocks
                 )
+        if not (poly := self._reoriented(poly)):
+            return True
+        for guard in case.guards:
+            if ring.implied(ring.mirrored(guard), case.guards) and (pivot := eliminated(ring, guard)):
+                if (simpler := ring.substitute(poly, dict([pivot]))) != poly:
+                    return self._in_case(simpler, case._replace(guards=(), apart=()), taken, leaps)
         if masks := masks_in(poly):
             mask = min(masks, key=lambda atom: not isinstance(atom.head, Delta))
             return all(
@@ -59,6 +66,17 @@ class ZeroTest:
         if (cleared := self._without_denominators(poly)) != poly and self._in_case(cleared, case, taken, min(leaps, 1)):
             return True
         return leaps > 1 and any(self._in_case(other, case, taken, 0) for other in self._summands(poly, taken))
+
+    def _reoriented(self, poly: Poly) -> Poly:
+        """f(x[i] - x[j]) and f(x[j] - x[i]) are one atom at two places; making each anew relates them."""
+
+        def anew(atom: Atom) -> Atom | Poly:
+            group = atom.head.inner if isinstance(atom.head, Wrapper) else atom.head
+            if not (isinstance(group, Group) and group.balanced and (inside := atom.head.inside(atom))):
+                return atom
+            return atom.head.remade(atom, *inside)
+
+        return self.ring.replace(poly, anew)
 
     def _decided(self, poly: Poly, mask: Atom, holds: bool) -> Poly:
         poly = restricted(poly, mask, holds)
