@@ -76,7 +76,7 @@ def gradient(of: Expr, wrt: Expr, *, seed: int = 0, timeout: float = 10) -> Expr
     reader = Reader(Problem("<sympy>"), _callers_variables())
     value, variable = reader.read(expression(of), expression(wrt))
     [found] = gradients(reader.problem, value, [variable], Judge(seed=seed), Deadline(timeout))
-    return to_sympy(found.term, reader.names)
+    return to_sympy(found.term, reader.names).doit()  # the form that SymPy's operators give, so that `==` works
 
 
 def unfold(value: Expr) -> Expr:

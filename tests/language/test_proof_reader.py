@@ -113,6 +113,7 @@ def test_habits_with_one_meaning_are_read(typed, meant):
         ('assert sum(A, axis=0) = x, "a = b"', "=", "`==`"),
         ("lambda: Positive", "lambda", "`lam`"),
         ("y = lambda * x", "lambda", "`lam`"),
+        ("\x1b[32my = x", "\x1b[32m", "colour"),
         ("y = 2x", "2x", "2 * x"),
         ("y = x²", "²", "x**2"),
         ("y = Aᵀ @ x", "Aᵀ", "A.T"),
@@ -264,6 +265,11 @@ PAST_A_LIMIT = {
 @pytest.mark.parametrize("name", PAST_A_LIMIT)
 def test_past_a_limit_there_is_one_refusal(name):
     assert [error.code for error in read(PAST_A_LIMIT[name]).errors] == ["limit"]
+
+
+def test_a_file_of_errors_is_given_up():
+    problem = read("assert x == x\n" + "y z\n" * 10_000)
+    assert (len(problem.claims), len(problem.errors), problem.errors[-1].code) == (1, limits.ERRORS + 1, "limit")
 
 
 def test_within_the_limits_long_and_deep_input_is_read():

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from derive.readers.proof import read_proof
-from derive.terms import OPS, shape_text, subterms
+from derive.terms import OPS, dim, shape_text, subterms
+from derive.terms.ops.indexing import integer_range
 
 SHAPES = {"s": "", "u": "n", "v": "p", "c": "n, 1", "r": "1, p", "A": "n, p", "B": "p, n", "S": "n, n", "T": "k, n, p"}
 HEAD = "".join(f"{name}: Real({dims})\n" for name, dims in SHAPES.items()) + "y: Index(k, below=n)\n"
@@ -90,6 +91,13 @@ def test_shapes_that_numpy_has_no_say_in(text, shape):
 )
 def test_what_fits_only_at_some_sizes_is_a_fault(text):
     assert term(text).fault
+
+
+def test_the_range_of_an_index_is_found_in_linear_time_and_without_recursion():
+    labels = term("0 * y")
+    for _ in range(3000):
+        labels = labels + labels
+    assert integer_range(labels) == (dim(0), dim(0))
 
 
 def test_a_slope_belongs_to_an_entrywise_function_of_one_argument():

@@ -75,6 +75,8 @@ def suggestion(name: str, known: Iterable[str]) -> str | None:
 _PRODUCTS = "write `@` for a matrix product, or `*` for an entrywise one"
 _POWERS = "write `x**2` for an entrywise power, `A.T` for a transpose, `inv(A)` for an inverse"
 _SYNTAX = (  # the group marks the place
+    (r"(\x1b\[[\d;]*m)", "this is a terminal's colour code", "copy the text without its colours"),
+    (r"(\x00)", "this line holds a null character", "save the file as UTF-8"),
     (r"[\w)]('+) *\(", "a prime is not written `'`", "write `g.prime(z)`"),
     (r"[\w)\]]('+)", "`'` is neither a transpose nor part of a name", "write `A.T`, or a name such as `x2`"),
     (r"\b(lambda)\b(?! +\w[\w, ]{0,80}:)", "`lambda` is a reserved word", "call it `lam` or `λ`"),
@@ -117,8 +119,6 @@ def plainer(message: str, span: Span) -> tuple[str, Span, str | None]:
         return message, span, "check the brackets of this statement"
     if "unterminated" in message:
         return "this string is never closed", span, "add its closing quote"
-    if "null bytes" in message:
-        return "this line holds a null character", span, "save the file as UTF-8"
     if message == "expected ':'":
         return message, span, "write `def f(x):`"
     return message, span, "a statement is `x: Real(n)`, `y = ...`, `def f(x): ...` or `assert a == b`"

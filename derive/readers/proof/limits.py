@@ -8,6 +8,7 @@ from math import prod
 from ...terms import Dim, InputError, Shape, Span, Term
 
 CHARACTERS = 2_000_000
+ERRORS = 200  # after which the rest of a file is not read
 NESTING = 100  # levels of one expression, and of the macros under one call
 CHAIN = 1000  # operators in a row, as in a + b + c + ...
 EXPANSION = 300_000  # operations that all of a file's macro calls expand to

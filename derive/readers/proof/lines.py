@@ -86,7 +86,7 @@ class Line:
         if "integer string conversion" in error.msg:
             return limits.too_long(self.first_row)
         bare = re.sub(_STRING, lambda string: re.sub(".", '"', string[0]), self.code)
-        if found := habits.in_syntax(bare):
+        if "never closed" not in error.msg and (found := habits.in_syntax(bare)):
             (start, end), message, help = found
             row, margin = bare.count("\n", 0, start) + 1, bare.rfind("\n", 0, start) + 1
             return InputError("syntax", message, self.place(row, start - margin, row, end - margin), help)

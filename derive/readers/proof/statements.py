@@ -3,6 +3,7 @@
 import ast
 import re
 from functools import cache
+from operator import attrgetter
 
 from ...terms import KINDS, Claim, Diagnostic, Dim, Function, InputError, Problem, Span, Term
 from ..unreached import unreached_warnings
@@ -50,9 +51,12 @@ class _File:
         problem, names = self.problem, self.scope.names
         self.scope.all_dims = cache(self._all_dims)
         problem.title = _title(self.lines)
-        for line in self.lines:
-            if line.code:
-                self._read_line(line)
+        for line in filter(attrgetter("code"), self.lines):
+            if len(problem.errors) >= limits.ERRORS:
+                message = f"after {limits.ERRORS} errors, the file is not read from here on"
+                problem.errors.append(limits.exceeded(message, line.first_row).diagnostic)
+                break
+            self._read_line(line)
         problem.reserved = {name for name, binding in names.items() if isinstance(binding, Dim | Def)}
         problem.warnings += unreached_warnings(problem)
         problem.warnings.sort(key=lambda warning: warning.span or ())

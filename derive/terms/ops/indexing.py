@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..dims import ONE, ZERO, Dim, Shape, dim, shape_text
 from ..shapes import broadcast, require_sizes
 from ..term import REQUIRED, ShapeError, Term, build, register
+from ..walk import postorder
 from .structure import reshape
 
 
@@ -24,12 +25,33 @@ class Take(Enum):
 
 Key = tuple[Slice | Dim | Take | EllipsisType | None, ...]
 _MOVES = ("named", "index", "slice", "gather", "reshape", "T", "mT", "transpose", "flip", "windows", "stop_gradient")
+_COMBINES = ("where", "stack", "concat", "neg", "add", "sub", "mul")
+_LONGEST_BOUND = 200  # characters: repeated squaring would give polynomials without end
 
 
 def integer_range(term: Term) -> tuple[Dim, Dim] | None:
     """The least and the greatest entry that an integer array can have; None if it is not one."""
-    while term.op in _MOVES or term.op == "call":
-        term = term.expansion if term.op == "call" and term.expansion else term.args[0]
+    ranges: dict[Term, tuple[Dim, Dim]] = {}
+    for part in postorder([term], _sources):
+        bounds = _bounds(part, [ranges[source] for source in _sources(part)])
+        if not bounds or any(len(str(bound)) > _LONGEST_BOUND for bound in bounds):
+            return None
+        ranges[part] = bounds
+    return ranges[term]
+
+
+def _sources(term: Term) -> tuple[Term, ...]:
+    """The terms that the entries come from."""
+    if term.op == "call" and term.expansion:
+        return (term.expansion,)
+    if term.op in _MOVES:
+        return term.args[:1]
+    return term.args[term.op == "where" :] if term.op in _COMBINES else ()
+
+
+def _bounds(term: Term, ranges: list[tuple[Dim, Dim]]) -> tuple[Dim, Dim] | None:
+    if term.op in (*_MOVES, "call"):
+        return ranges[0]
     if term.op == "arange":
         return ZERO, term.params["size"] - 1
     if term.op == "variable" and term.params["kind"] == "Index":
@@ -41,14 +63,14 @@ def integer_range(term: Term) -> tuple[Dim, Dim] | None:
     if term.op in ("ones", "zeros"):
         return (ONE if term.op == "ones" else ZERO,) * 2
     if term.op in ("where", "stack", "concat"):
-        ranges = [integer_range(arg) for arg in term.args[term.op == "where" :]]
-        lows, highs = zip(*ranges) if all(ranges) else ((), ())
+        lows, highs = zip(*ranges)
         least = next((low for low in lows if all((other - low).nonnegative for other in lows)), None)
         most = next((high for high in highs if all((high - other).nonnegative for other in highs)), None)
         return (least, most) if least and most else None
-    if term.op == "neg" and (a := integer_range(term.args[0])):
-        return -a[1], -a[0]
-    if term.op in ("add", "sub", "mul") and (a := integer_range(term.args[0])) and (b := integer_range(term.args[1])):
+    if term.op == "neg":
+        return -ranges[0][1], -ranges[0][0]
+    if term.op in ("add", "sub", "mul"):
+        a, b = ranges
         if term.op == "mul":
             return (a[0] * b[0], a[1] * b[1]) if a[0].nonnegative and b[0].nonnegative else None
         return (a[0] + b[0], a[1] + b[1]) if term.op == "add" else (a[0] - b[1], a[1] - b[0])
