@@ -1,6 +1,7 @@
 """What a derivation starts from: the shapes, the definitions, the notation that it will use, and the graph."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ..notation.boxes import (
     TRANSPOSE,
@@ -20,7 +21,7 @@ from ..notation.boxes import (
 from ..notation.indexed import delta
 from ..notation.matrix import dim_box, shape_box, term_box
 from ..notation.symbols import LONGEST_NAME, Symbols
-from ..terms import DERIVATIVES, Problem, Term, postorder, subterms, variable
+from ..terms import DERIVATIVES, Problem, Term, postorder, squeezed, subterms, variable
 from ..terms.ops.indexing import integer_range
 from .program import inputs, leaves, opened_parts
 from .record import Block, Code, Equations, Line, Node, Paragraph, Table, Words, listed, words
@@ -130,12 +131,9 @@ def _notation(terms: Sequence[Term], symbols: Symbols) -> Iterator[Words]:
         )
     if any(term.rank == 1 for term in terms) and ops & {"matmul", "outer"}:
         yield words("A vector is a column.")
-    if any(
-        term.op in ("sum", "mean", "var", "softmax", "max", "logsumexp") and term.args[0].rank > 1 for term in terms
-    ):
-        yield words(
-            "A subscript, as in {}, names the axis that an operation runs along.", subscript(word("sum"), word("axis"))
-        )
+    if any("axis" in term.params and term.args and squeezed(term.args[0].shape)[1:] for term in terms):
+        n, along = letter("n"), partial(subscript, word("sum"))
+        yield words("{} runs along the axis of length {}, and {} along each row.", along(n), n, along(word("row")))
     if ops & {"gt", "ge", "lt", "le", "tril", "triu", "relu", "concat", "pad", "cumsum", "max", "where"}:
         yield words("{} is 1 where that holds, and else 0.", fence(joined([i, j], operator(">")), "[]"))
     if "sigmoid" in ops and letter("σ") not in symbols.taken:

@@ -105,7 +105,13 @@ class Working:
         for step in new:
             number = self.numbers[step] = len(self.numbers) + 1
             sentence, lines = self._entrywise(step)
-            why = words("in matrix form") if lines else words("chain rule") if step.edges else ()
+            why = (
+                words("in matrix form")
+                if lines
+                else words("chain rule")
+                if any(above for _, above in step.edges)
+                else ()
+            )
             result = Line(step.title, self.program.box(step.forms[0]), why if step.node.shape else ())
             lines = without_repeats([*lines, result if step.node.shape or not lines else result._replace(left=EMPTY)])
             if step.forms[1:]:

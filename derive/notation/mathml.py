@@ -31,6 +31,8 @@ def _element(box: Box, font: str | None) -> str:
             return f"<mn>{text}</mn>"
         case "operator":
             return f'<mo form="infix">{text}</mo>'
+        case "mark" if text == "∂":
+            return "<mi>∂</mi>"
         case "mark" if text != "∑":
             return f'<mo lspace="0" rspace="0" stretchy="false">{text}</mo>'
         case "mark":

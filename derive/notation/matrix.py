@@ -105,6 +105,8 @@ def _function_name(name: str, symbols: Symbols) -> Box:
 
 def _operation(term: Term, args: list[Box], symbols: Symbols) -> Box:
     params = term.params
+    if OPS[term.op].entrywise:
+        args = [_aligned(arg, box, term.shape) for arg, box in zip(term.args, args)]
 
     def size(value: Dim) -> Box:
         return dim_box(value, symbols)
@@ -142,6 +144,13 @@ def _operation(term: Term, args: list[Box], symbols: Symbols) -> Box:
         case op if op in RELATIONS:
             return indicator(args[0], RELATIONS[op], args[1])
     return _algebra(term, args) or _applied(term, args, symbols)
+
+
+def _aligned(operand: Term, box: Box, shape: Shape) -> Box:
+    """An operand that is repeated along leading axes says so, if its sizes would fit those axes too."""
+    if not squeezed(operand.shape) or operand.rank >= len(shape) or operand.shape != shape[: operand.rank]:
+        return box
+    return superscript(box, TRANSPOSE) if len(shape) == 2 else entry(box, [word("new"), mark("…")])
 
 
 def number_box(value: Fraction, text: str | None) -> Box:

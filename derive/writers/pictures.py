@@ -1,8 +1,11 @@
 """Inline SVG for the HTML page: the computation graph, and finite-difference error against step size."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from html import escape
-from math import ceil, floor, log10
+from itertools import groupby, pairwise
+from math import ceil, floor, inf, log10
+from statistics import fmean
 
 from ..derivation.record import Node
 from ..notation.breaking import width
@@ -15,64 +18,68 @@ Point = tuple[float, float]
 
 
 def graph_svg(nodes: Sequence[Node]) -> str | None:
-    """Layers from the top down. Each node sits as late as its users allow, near the middle of them."""
     if not 1 < len(nodes) <= MOST_NODES:
         return None
-    users: list[list[int]] = [[] for _ in nodes]
-    depths = [0] * len(nodes)  # layers below the node
-    for n in reversed(range(len(nodes))):
-        for source in nodes[n].inputs:
-            users[source].append(n)
-            depths[source] = max(depths[source], depths[n] + 1)
-    widths = [max(36, 16 * width(node.symbol) + 14) for node in nodes]
-    places: dict[int, Point] = {}
-    for depth in range(max(depths) + 1):
-        layer = [n for n in range(len(nodes)) if depths[n] == depth]
-        wanted = {n: sum(places[user][0] for user in users[n]) / max(1, len(users[n])) for n in layer}
-        lines = [
-            x
-            for n in range(len(nodes))
-            if depths[n] > depth
-            for u in users[n]
-            if depths[u] < depth
-            for x in [places[u][0]]
-        ]
-        edge, xs = -1e9, {}
-        for n in sorted(layer, key=wanted.__getitem__):
-            room = max(widths[n], 8 * width(nodes[n].shape) + 24) / 2 + 22
-            xs[n] = max(wanted[n], edge + room)
-            edge = xs[n] + room
-        shift = sum(wanted[n] - xs[n] for n in layer) / len(layer) + 30 * (-1) ** depth * bool(lines)
-        places |= {n: (xs[n] + shift, (max(depths) - depth) * _RISE) for n in layer}
-    shapes = [
-        _edge(places[source], places[n], source in node.pulled)
-        for n, node in enumerate(nodes)
-        for source in node.inputs
-    ]
+    widths = [max(36, 15 * width(node.symbol) + 14) for node in nodes]
+    places, routes = _layout(nodes, widths)
+    shapes = [_edge([places[stop] for stop in route], route[0] in nodes[user].pulled) for user, route in routes]
     for n, node in enumerate(nodes):
         x, y = places[n]
         frame = f'x="{x - widths[n] / 2:.0f}" y="{y - _HEIGHT / 2:.0f}" width="{widths[n]:.0f}" height="{_HEIGHT}"'
+        symbol = f'<div style="font-size:15px;line-height:{_HEIGHT}px">{mathml(node.symbol)}</div>'
         shapes += [
             f'<rect {frame} rx="{14 if node.inputs else 3}" fill="Canvas" stroke="currentColor"/>',
-            f'<foreignObject {frame}><div style="font-size:15px;line-height:{_HEIGHT}px">{mathml(node.symbol)}</div></foreignObject>',
-            _label(x, y + 28, plain(node.shape), halo=True),
+            f"<foreignObject {frame}>{symbol}</foreignObject>",
+            _label(x - 7, y + 28, plain(node.shape).replace(" × ", "×"), "end"),
         ]
-    left, right = (
-        extreme(x + sign * (widths[n] / 2 + 60) for n, (x, _) in places.items())
-        for extreme, sign in ((min, -1), (max, 1))
+    xs, ys = zip(*places.values())
+    margin = max(*widths, *[14 * width(node.shape) for node in nodes]) / 2 + 20
+    return _svg(
+        min(xs) - margin, min(ys) - 20, max(xs) - min(xs) + 2 * margin, 56 - min(ys), "computation graph", shapes
     )
-    return _svg(left, -20, right - left, max(depths) * _RISE + 56, "computation graph", shapes)
 
 
-def _edge(start: Point, end: Point, pulled: bool) -> str:
-    (x, y), (u, v) = start, end
-    y, v = y + _HEIGHT / 2, v - _HEIGHT / 2
-    u += max(-12, min(12, (x - u) / 6))
-    bow = 0 if v - y < _RISE else 55 if x >= u else -55  # round the layers that it skips
+def _layout(nodes: Sequence[Node], widths: list[float]) -> tuple[dict[int, Point], list[tuple[int, list[int]]]]:
+    """Layers, from the loss upwards: each node as late as its users allow, and above the middle of them.
+
+    An edge has a stop of its own in each layer that it crosses, which keeps it clear of the nodes there.
+    """
+    layers = [0] * len(nodes)
+    for n in reversed(range(len(nodes))):
+        for source in nodes[n].inputs:
+            layers[source] = max(layers[source], layers[n] + 1)
+    rooms = [max(own / 2, 7 * width(node.shape)) + 18 for node, own in zip(nodes, widths)]
+    below: defaultdict[int, list[int]] = defaultdict(list)
+    routes = []
+    for user, source in [(n, source) for n, node in enumerate(nodes) for source in node.inputs]:
+        crossed = range(layers[source] - 1, layers[user], -1)
+        routes.append((user, route := [source, *range(len(layers), len(layers) + len(crossed)), user]))
+        layers, rooms = [*layers, *crossed], [*rooms, *[12] * len(crossed)]
+        for upper, lower in pairwise(route):
+            below[upper].append(lower)
+    places: dict[int, Point] = {}
+    for level, group in groupby(sorted(range(len(layers)), key=layers.__getitem__), layers.__getitem__):
+        wanted = {n: fmean([places[lower][0] for lower in below[n]] or [0]) for n in group}
+        edge, xs = -inf, {}
+        for n in sorted(wanted, key=wanted.__getitem__):
+            xs[n] = max(wanted[n], edge + rooms[n])
+            edge = xs[n] + rooms[n]
+        shift = fmean(wanted[n] - x for n, x in xs.items())
+        places |= {n: (x + shift, -level * _RISE) for n, x in xs.items()}
+    return places, routes
+
+
+def _edge(stops: list[Point], pulled: bool) -> str:
+    (x, y), *between, (u, v) = stops
+    slant = max(-12, min(12, (stops[-2][0] - u) / 5))
+    points = [(x, y + _HEIGHT / 2), *between, (u + slant, v - _HEIGHT / 2)]
 
     def path(aside: int) -> str:
-        bends = f"{x + bow + aside:.0f},{y + 30:.0f} {u + bow + aside + (x - u) / 3:.0f},{v - 26:.0f}"
-        return f'<path fill="none" d="M{x + aside:.0f},{y:.0f} C{bends} {u + aside:.0f},{v:.0f}"'
+        curves = [
+            f"C{a + aside:.0f},{b + 26:.0f} {c + aside:.0f},{d - 26:.0f} {c + aside:.0f},{d:.0f}"
+            for (a, b), (c, d) in pairwise(points)
+        ]
+        return f'<path fill="none" d="M{x + aside:.0f},{points[0][1]:.0f} {" ".join(curves)}"'
 
     back = f'{path(7)} stroke="var(--back)" stroke-dasharray="4 3" marker-start="url(#back)"/>' if pulled else ""
     return f'{path(0)} stroke="gray" marker-end="url(#forth)"/>{back}'
@@ -100,9 +107,9 @@ def curve_svg(points: Sequence[tuple[float, float]]) -> str:
     return _svg(-64, -10, 384, 180, "error against step size", shapes)
 
 
-def _label(x: float, y: float, text: str, halo: bool = False) -> str:
-    outline = ' stroke="Canvas" stroke-width="5" paint-order="stroke"' * halo
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="middle"{outline}>{escape(text)}</text>'
+def _label(x: float, y: float, text: str, anchor: str = "middle") -> str:
+    halo = 'stroke="Canvas" stroke-width="4" paint-order="stroke"'
+    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" {halo}>{escape(text)}</text>'
 
 
 def _svg(x: float, y: float, across: float, down: float, name: str, shapes: list[str]) -> str:
