@@ -1,7 +1,6 @@
 """Claims and gradients as SymPy matrix expressions. `proofs/backprop.py` shows it at work."""
 
 import sys
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sympy import Expr
@@ -62,7 +61,9 @@ def check(*claims: Statement, seed: int = 0, timeout: float = 10) -> "Report":
     from .api import Report
     from .checking import Settings, check_problem
 
-    problem = read_statements(Problem(claims[0].place.path if claims else "<sympy>"), claims, _callers_variables())
+    caller = sys._getframe(1)
+    problem = Problem(claims[0].place.path if claims else "<sympy>")
+    read_statements(problem, claims, {**caller.f_globals, **caller.f_locals})
     settings = Settings(seed, timeout)
     return Report([check_problem(problem, settings)], settings)
 
@@ -73,16 +74,14 @@ def gradient(of: Expr, wrt: Expr, *, seed: int = 0, timeout: float = 10) -> Expr
     from .budget import Deadline
     from .verdicts import Judge
 
-    reader = Reader(Problem("<sympy>"), _callers_variables())
-    value, variable = reader.read(expression(of), expression(wrt))
+    reader, (value, variable) = _read(of, wrt)
     [found] = gradients(reader.problem, value, [variable], Judge(seed=seed), Deadline(timeout))
     return to_sympy(found.term, reader.names).doit()  # the form that SymPy's operators give, so that `==` works
 
 
 def unfold(value: Expr) -> Expr:
     """The same value in the inputs alone, with `total`, `softmax` and the like spelt out in SymPy's own operations."""
-    reader = Reader(Problem("<sympy>"), {})
-    [root] = reader.read(expression(value))
+    reader, [root] = _read(value)
     opened: dict[Term, Term] = {}
     for term in subterms(root):
         if term.op in DERIVATIVES:
@@ -94,6 +93,7 @@ def unfold(value: Expr) -> Expr:
     return to_sympy(opened[root], reader.names)
 
 
-def _callers_variables() -> Mapping[str, object]:
-    frame = sys._getframe(2)
-    return {**frame.f_globals, **frame.f_locals}
+def _read(*values: Expr) -> tuple[Reader, list[Term]]:
+    reader, expressions = Reader(Problem("<sympy>"), {}), [expression(value) for value in values]
+    reader.note_dims(expressions)
+    return reader, reader.read(*expressions)

@@ -4,9 +4,9 @@ The four identities hold for any activation g and any sizes. They are stated her
 which `*` is the matrix product. Copy this file to state claims of your own.
 """
 
-from sympy import HadamardPower, HadamardProduct, MatrixSymbol, OneMatrix, log
+from sympy import HadamardProduct, MatrixSymbol, OneMatrix, log
 
-from derive.sym import Unit, claim, claim_shape, define, dims, function, grad, sigmoid, total
+from derive.sym import Unit, claim, claim_shape, define, dims, entrywise, function, grad, sigmoid, total
 
 n, p, m = dims("n p m")  # units in this layer, units in the one before, examples in a batch
 
@@ -22,10 +22,6 @@ def cross_entropy(a, y):
     return -total(HadamardProduct(y, a.applyfunc(log)) + HadamardProduct(one - y, (one - a).applyfunc(log)))
 
 
-def over(u, v):
-    return HadamardProduct(u, HadamardPower(v, -1))
-
-
 # The forward pass.
 z = define("z^{[l]}", W * a_prev + b)
 a = define("a^{[l]}", z.applyfunc(g))
@@ -34,9 +30,8 @@ J = define("J", cross_entropy(a, y))
 # The backward pass.
 da = define("da^{[l]}", grad(J, a))
 dz = define("dz^{[l]}", grad(J, z))
-one = OneMatrix(n, 1)
 
-claim("da", da, over(one - y, one - a) - over(y, a))
+claim("da", da, entrywise(lambda y, a: -y / a + (1 - y) / (1 - a), y, a))
 claim("dz", dz, HadamardProduct(da, z.applyfunc(g.prime)))
 claim("dW", grad(J, W), dz * a_prev.T)
 claim("db", grad(J, b), dz)

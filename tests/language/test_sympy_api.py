@@ -68,6 +68,7 @@ TRUE = {
     "power": (grad(Trace(X**3), X), 3 * (X**2).T),
     "entry of a product": (grad((x.T * A * x)[0, 0], x), (A + A.T) * x),
     "series": (grad(sp.Sum(x[i, 0] ** 3 + 1, (i, 0, n - 1)), x), 3 * HadamardPower(x, 2)),
+    "idle index": (sp.Sum(x[i, 0], (i, 0, n - 1), (t, 1, p)), p * total(x)),
     "quotient": (grad(y.T * x / Trace(x.T * x), x), y / Trace(x.T * x) - 2 * x * Trace(y.T * x) / Trace(x.T * x) ** 2),
     "unevaluated derivative": (sp.Derivative(Trace(A * X), X, evaluate=False), A.T),
     "defined name": (grad(total(g(z)), z), g.prime(z)),
@@ -120,7 +121,12 @@ def test_shape_claims_and_chains():
 
 @pytest.mark.parametrize(
     ("value", "said"),
-    [(exp(X), "applyfunc"), (x.applyfunc(sp.gamma), "gamma"), (sp.Symbol("c", negative=True), "assumptions")],
+    [
+        (exp(X), "applyfunc"),
+        (x.applyfunc(sp.gamma), "gamma"),
+        (sp.Sum(x[t, 0], (t, 0, i), (i, 0, n - 1)), "limits"),
+        (sp.Symbol("c", negative=True), "assumptions"),
+    ],
 )
 def test_what_cannot_be_read_costs_no_other_claim(value, said):
     report = check(claim("odd", value, value), claim("fine", x, x))
@@ -132,6 +138,10 @@ def test_what_cannot_be_read_costs_no_other_claim(value, said):
 def test_text_is_never_given_to_sympy():
     with pytest.raises(sp.SympifyError):
         claim("text", x, "x")
+
+
+def test_a_plain_symbol_is_a_dim_even_if_its_shape_comes_in_a_later_claim():
+    assert check(claim("first", sp.Abs(m), m), claim("later", total(B) / (m * p), mean(B))).ok
 
 
 def test_symbols_of_one_name_stay_apart():

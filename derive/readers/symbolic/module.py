@@ -1,7 +1,7 @@
 """From claims about SymPy expressions to a problem, and from a Python file to its claims."""
 
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -35,10 +35,11 @@ def read_module(path: str) -> Problem:
     return problem
 
 
-def read_statements(problem: Problem, statements: Iterable[Statement], namespace: Mapping[str, object]) -> Problem:
+def read_statements(problem: Problem, statements: Sequence[Statement], namespace: Mapping[str, object]) -> None:
     """A symbol goes by the name of the variable in `namespace` that holds it."""
     reader = Reader(problem, namespace)
     problem.spell = partial(sympy_text, names=reader.names)
+    reader.note_dims(side for statement in statements for side in statement.sides)
     for statement in statements:
         span, *arguments = reader.sources.spans(statement.place)
         try:
@@ -53,8 +54,8 @@ def read_statements(problem: Problem, statements: Iterable[Statement], namespace
             claim.places = tuple(arguments[1 : 1 + len(claim.sides)])
             claim.shape_span = None if claim.shape is None else arguments[-1]
         problem.claims.append(claim)
+    problem.values = dict(sorted(problem.values.items(), key=lambda item: reader.names.position(item[0])))
     problem.warnings += unreached_warnings(problem)
-    return problem
 
 
 def _report(problem: Problem, error: BaseException) -> None:

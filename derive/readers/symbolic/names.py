@@ -8,6 +8,7 @@ from sympy import Add, Basic, Expr, MatrixSymbol, Mul, Pow, Symbol, floor
 from sympy.core.function import UndefinedFunction
 
 from ...terms import ZERO, Dim, Function, InputError, Problem, Term, dim, size_of
+from .objects import meaning_of
 
 
 class Names:
@@ -16,6 +17,7 @@ class Names:
         nameable = Symbol | MatrixSymbol | UndefinedFunction
         public = [(value, name) for name, value in namespace.items() if not name.startswith("_")]
         self.variables = {value: name for value, name in reversed(public) if isinstance(value, nameable)}
+        self.assigned = {name: number for number, name in enumerate(namespace)}
         self.objects: dict[str, Any] = {}  # by identifier
         self.identifiers: dict[Any, str] = {}
         self.originals: dict[Term, Expr] = {}  # what each term was read from
@@ -32,6 +34,11 @@ class Names:
             if not own.isidentifier() or (len(own) == 1 and own != name):
                 self.problem.latex[name] = own
         return self.identifiers[symbol]
+
+    def position(self, name: str) -> tuple[int, int]:
+        """Sorts the inputs first, as their variables were assigned; then the definitions, as they were made."""
+        meaning = meaning_of(self.objects[name])
+        return (1, meaning.serial) if meaning and meaning.value is not None else (0, self.assigned.get(name, 0))
 
     def function(self, function: Any) -> Function:
         """A function of SymPy's own making maps into the positive numbers if it was declared `positive`."""

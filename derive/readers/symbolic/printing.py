@@ -44,6 +44,11 @@ class _Python(StrPrinter):
                 return f"Rational({e.p}, {e.q})"
             case sp.BlockMatrix():
                 return f"BlockMatrix({self._print(e.blocks.tolist())})"
+            case sp.Lambda():
+                return f"lambda {', '.join(map(self._print, e.variables))}: {self._print(e.expr)}"
+            case sp.MatAdd():
+                addends = sorted(map(self._print, e.args), key=lambda text: text.startswith("-"))
+                return addends[0] + "".join(f" - {t[1:]}" if t.startswith("-") else f" + {t}" for t in addends[1:])
             case sp.MatMul():
                 return self._product(e)
             case sp.Inverse() | sp.Transpose():
@@ -73,4 +78,8 @@ class _Python(StrPrinter):
         above, below = sp.fraction(-scale if negative else scale)
         factors = [self.parenthesize(above, PRECEDENCE["Add"])] * (above != 1)
         factors += [f"({self._print(m)})" if isinstance(m, sp.MatAdd) else self._print(m) for m in matrices]
-        return "-" * negative + " * ".join(factors) + f" / {self.parenthesize(below, PRECEDENCE['Mul'])}" * (below != 1)
+        return (
+            "-" * bool(negative)
+            + " * ".join(factors)
+            + f" / {self.parenthesize(below, PRECEDENCE['Mul'])}" * (below != 1)
+        )

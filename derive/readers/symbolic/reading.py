@@ -57,6 +57,7 @@ _DERIVED: dict[type, Callable[..., Term]] = {
     sp.DiagonalMatrix: lambda x: build("diag", build("diag", x)),
     **dict.fromkeys((sp.re, sp.conjugate), lambda x: x),
 }
+_SHAPED = sp.MatrixSymbol, sp.Identity, sp.OneMatrix, sp.ZeroMatrix
 _HIGHEST_POWER = 64  # of a matrix, which is written out as a product
 
 
@@ -71,19 +72,20 @@ class Reader:
     def __init__(self, problem: Problem, namespace: Mapping[str, object]) -> None:
         self.problem, self.names, self.sources = problem, Names(problem, namespace), Sources(problem)
         self.terms: dict[sp.Basic, Term] = {}
-        self.seen: set[sp.Basic] = set()
+
+    def note_dims(self, expressions: Iterable[sp.Expr]) -> None:
+        """Comes before any reading: a plain symbol is a dim if it stands in a shape, or bounds a `Sum`, anywhere."""
+        for part in postorder(expressions, _parts):
+            limits = [end for _, *ends in part.limits for end in ends] if isinstance(part, sp.Sum) else ()
+            for size in part.shape if isinstance(part, _SHAPED) else limits:
+                for symbol in sorted(size.free_symbols, key=str):
+                    self.names.dim(symbol)
 
     def read(self, *expressions: sp.Expr) -> list[Term]:
-        """Sizes first, since a plain symbol is a dim only by standing in a shape; then definitions, inputs upward."""
-        parts = list(postorder(expressions, _parts, self.seen))
-        for part in parts:
-            if isinstance(part, sp.MatrixSymbol | sp.Identity | sp.OneMatrix | sp.ZeroMatrix):
-                for size in part.shape:
-                    self.names.dim(size)
-        for part in parts:
+        """Definitions are read from the inputs upward, so that a deep network needs no recursion."""
+        for part in postorder(expressions, _parts, self.terms):
             if meaning_of(part):
                 self.term(part, {})
-        self.seen.update(parts)
         return [self.term(expression, {}) for expression in expressions]
 
     def term(self, e: Any, bound: Bound) -> Term:
@@ -147,20 +149,18 @@ class Reader:
         first, *rest = sorted(addends, key=_is_negative)
         result = self.term(first, bound)
         for addend in rest:
-            result = (
-                result - self._negated(addend, bound) if _is_negative(addend) else result + self.term(addend, bound)
-            )
+            if not _is_negative(addend):
+                result += self.term(addend, bound)
+            else:
+                result -= self.term(-addend, bound) if addend.is_Number else self._product(addend, bound, negate=True)
         return result
-
-    def _negated(self, e: Any, bound: Bound) -> Term:
-        return self._product(e, bound, negate=True) if isinstance(e, sp.Mul) else self.term(-e, bound)
 
     def _matrix_sum(self, e: sp.MatAdd) -> Term:
         """A matrix of ones is the number 1, once it is seen to fit."""
         terms = [self.term(addend, {}) for addend in e.args]
         if misfit := _misfit("add", terms):
             return misfit
-        ordered = sorted(e.args, key=lambda addend: isinstance(addend, sp.MatrixSymbol))  # W a + b
+        ordered = sorted(e.args, key=_reading_order)
         if all(isinstance(addend, sp.OneMatrix) for addend in ordered):
             return self._sum(ordered, {})
         return self._sum([sp.S.One if isinstance(addend, sp.OneMatrix) else addend for addend in ordered], {})
@@ -169,6 +169,7 @@ class Reader:
         matrices = [factor for factor in e.args if factor.is_Matrix]
         scalars = [part for factor in e.args if not factor.is_Matrix for part in sp.Mul.make_args(factor)]
         if isinstance(e, sp.HadamardProduct):
+            matrices.sort(key=lambda factor: isinstance(factor, ElementwiseApplyFunction))  # y log(a)
             return _misfit("mul", [self.term(m, bound) for m in matrices]) or self._quotient(matrices, None, bound)
         negative = bool(scalars) and scalars[0].is_Number and bool(scalars[0].is_negative)
         if negative:
@@ -263,12 +264,15 @@ class Reader:
         if not limits:
             return self.term(summand, bound)
         index, first, last = limits[-1]
+        if not bound.keys().isdisjoint(first.free_symbols | last.free_symbols):
+            raise _unsupported(sp.Sum(summand, *limits), "the limits of a `Sum` cannot depend on another index")
         count = self.names.dim(last - first + 1)
+        if index not in summand.free_symbols:
+            return self._series(summand, limits[:-1], {**bound, index: number(0)}) * count
         shape = (count, *[ONE] * max((value.rank for value in bound.values()), default=0))
         positions = reshape(build("arange", size=count), shape)
         positions = positions + self.names.dim(first) if first != 0 else positions
-        body = self._series(summand, limits[:-1], {**bound, index: positions})
-        return build("sum", body, axis=0) if body.rank == len(shape) else body * count
+        return build("sum", self._series(summand, limits[:-1], {**bound, index: positions}), axis=0)
 
 
 def _application(e: Any, args: list[Term], names: Names, order: int = 0) -> Term:
@@ -310,6 +314,11 @@ def _assumed_kind(e: Any) -> str:
     if e.is_positive and not e.is_rational:
         return "Positive"
     raise InputError("assumption", f"the assumptions on `{e}` have no type", help="a symbol is real, positive or a dim")
+
+
+def _reading_order(addend: sp.Expr) -> tuple[bool, int]:
+    """SymPy has forgotten the order that was typed. Brackets come late, and a lone bias last."""
+    return isinstance(addend, sp.MatrixSymbol), sum(isinstance(factor, sp.MatAdd) for factor in addend.args)
 
 
 def _is_negative(e: Any) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
+from inspect import isfunction, signature
 from math import prod
 from typing import Any, NamedTuple
 
@@ -53,7 +54,9 @@ def entrywise(formula: Callable[..., Expr], *operands: Expr) -> Expr:
     """`applyfunc` for several matrices: `entrywise(lambda y, a: y / a, y, a)`. A row or a column is broadcast."""
     shapes = [shape for x in operands if (shape := shape_of(expression(x)))]
     shape = tuple(next((size for size in sizes if size != 1), S.One) for sizes in zip(*shapes))
-    entries = tuple(Dummy(f"t{n}", real=True) for n in range(len(operands)))
+    names = [*signature(formula).parameters] if isfunction(formula) else []
+    names = names if len(names) == len(operands) else [f"t{n}" for n in range(len(operands))]
+    entries = tuple(Dummy(name, real=True) for name in names)
     return operation("entrywise", shape, *operands, option=Lambda(entries, formula(*entries)))
 
 
