@@ -78,8 +78,5 @@ class _Python(StrPrinter):
         above, below = sp.fraction(-scale if negative else scale)
         factors = [self.parenthesize(above, PRECEDENCE["Add"])] * (above != 1)
         factors += [f"({self._print(m)})" if isinstance(m, sp.MatAdd) else self._print(m) for m in matrices]
-        return (
-            "-" * bool(negative)
-            + " * ".join(factors)
-            + f" / {self.parenthesize(below, PRECEDENCE['Mul'])}" * (below != 1)
-        )
+        divisor = "" if below == 1 else f" / {self.parenthesize(below, PRECEDENCE['Mul'])}"
+        return f"{'-' * negative}{' * '.join(factors)}{divisor}"
