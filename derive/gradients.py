@@ -181,4 +181,4 @@ def _inputs(problem: Problem, value: Term) -> list[Term]:
     outputs = {"y", "out", *ascii_uppercase, *[term.name for term in used if term.op == "named"]}
     upstream = {f"d{name}" for name in outputs}
     declared = [x for x in problem.values.values() if x.op == "variable" and x in used]
-    return [x for x in declared if x.params["kind"] not in _DISCRETE and x.name not in upstream]
+    return [x for x in declared if x.params["kind"] not in _DISCRETE and (x.name or "").split("_")[0] not in upstream]

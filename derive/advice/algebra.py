@@ -355,7 +355,7 @@ class Algebra:
         if atom.op in LINEAR or atom.op == "mul":
             for n in reversed(linear_operands(atom) or range(2)):
                 arg = atom.args[n]
-                if (arg in self.brackets or arg.op == "T") and (opposite := self._opposite(arg)):
+                if (arg in self.brackets or arg.op in ("T", "mul")) and (opposite := self._opposite(arg)):
                     return self.node(atom.op, *atom.args[:n], opposite, *atom.args[n + 1 :], **atom.params)
         return None
 
@@ -371,9 +371,10 @@ class Algebra:
         return term
 
     def _precedence(self, atom: Term, factors: Iterable[Term]) -> int:
-        """The order of a product: scalars, matrix products, names, the rest, and last slopes such as `s * (1 - s)`."""
+        """The order of a product: scalars, incoming gradients, names, the rest, and last slopes such as `s * (1 - s)`."""
         if atom.op in ("add", "sub"):
             return 4 + 3 * (() in self.read(atom))
         if any(self.brackets.get(other) == {(): 1, ((atom, 1),): -1} for other in factors):
             return 6
-        return 0 if not atom.shape else 1 if atom.op == "matmul" else 2 if atom.name else 5 if atom.op == "apply" else 3
+        is_gradient = atom.op == "matmul" or (atom.name or "").startswith("d")
+        return 0 if not atom.shape else 1 if is_gradient else 2 if atom.name else 5 if atom.op == "apply" else 3

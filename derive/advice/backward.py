@@ -55,9 +55,10 @@ class Calculus:
                 continue
             g = self.algebra.tidy(reduce(add, incoming.pop(term, [])[::-1] + _joined(blocks.pop(term, [])), as_term(0)))
             onward = [(n, arg) for n, arg in enumerate(_inputs(term)) if arg in live]
+            self.simplifier.knowledge.approach(len(self.found))
             g = self.simplifier.settle(g, term, seal=bool(onward))
             full = self.algebra.fit(g, term.shape)
-            if term.name or g in self.simplifier.steps or (term.op in ("add", "einsum") and onward[1:]):
+            if term.name or g in self.simplifier.steps or term.op in ("add", "einsum"):
                 self.found[term] = full
             for n, arg in onward[::-1]:
                 if term.op == "slice" and term.params["step"] is ONE:

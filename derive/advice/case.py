@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..budget import Deadline
-from ..numeric import TooLarge
-from ..numeric.arithmetic import Array
 from ..terms import Claim, Dim, Problem, Term, build, sides_fit, subterms
 from .fingerprints import Fingerprints
 from .networks import TooManyTerms
@@ -34,6 +32,7 @@ class Case:
         self.domain = self.left if claim.sides[0].fault else claim.sides[0]
         self.forward = dict.fromkeys(subterms(self.left, self.domain))  # what no repair may change
         self.is_shaped = not (self.left.fault or self.right.fault) and sides_fit(self.left, self.right)
+        self.within = [part for part in forward_parts(self.domain) + forward_parts(self.left) if not part.fault]
         self.hearings = 0
 
     @cached_property
@@ -55,7 +54,7 @@ class Case:
 
     @cached_property
     def prints(self) -> Fingerprints:
-        return Fingerprints(forward_parts(self.domain) + forward_parts(self.left), self.judge.seed)
+        return Fingerprints(self.within, self.judge.seed)
 
     @cached_property
     def bench(self) -> Workbench:
@@ -76,17 +75,11 @@ class Case:
             term = self.bench.written_out(self.left)
         except TooManyTerms:
             return None
-        return term if self.agree(self.left, term, 1e-3) else None
+        return term if self.prints.is_deep or self.agree(self.left, term, 1e-3) else None
 
     @property
     def target(self) -> Term:
         return self.derived or self.left
-
-    def value(self, term: Term, point: int = 0) -> Array:
-        try:
-            return self.prints.samplers[point].value(term)
-        except TooLarge:
-            return np.array(np.nan)
 
     def agree(self, a: Term, b: Term, tolerance: float = 1e-6) -> bool:
         """Whether `b` is close to `a` at every point at which `a` has a value."""
@@ -94,8 +87,8 @@ class Case:
             return False
         for point in range(3):
             self.deadline.check()
-            wanted = self.value(a, point)
-            size, gap = (np.abs(x).max(initial=0) for x in (wanted, wanted - self.value(b, point)))
+            wanted = self.prints.value(a, point)
+            size, gap = (np.abs(x).max(initial=0) for x in (wanted, wanted - self.prints.value(b, point)))
             if np.isfinite(size) and not gap <= tolerance * (size or 1e-3):
                 return False
         return True

@@ -31,7 +31,10 @@ class Solver:
             return None
         if case.agree(case.target, once):
             return UNIT
-        gap, slope = case.value(case.target) - case.value(once), case.value(twice) - case.value(once)
+        gap, slope = (
+            case.prints.value(case.target) - case.prints.value(once),
+            case.prints.value(twice) - case.prints.value(once),
+        )
         if gap.size > 1 and not are_parallel(gap, slope):
             return None
         wanted, first, second = np.array([[case.prints.at(t, n) for n in range(3)] for t in (case.target, once, twice)])
@@ -90,7 +93,11 @@ class Solver:
             if not (old - needed).fault and algebra.read(old):
                 if not in_sum and algebra.read(rest := simplify(needed - old)) and algebra.cost(rest) < cost:
                     yield site, self._addition(site, rest)
-                if algebra.cost(ratio := simplify(needed / old)) < cost and algebra.read(old) != UNIT:
+                if (
+                    algebra.cost(ratio := simplify(needed / old)) < cost
+                    and _is_factor(ratio)
+                    and algebra.read(old) != UNIT
+                ):
                     yield site, self.scaling(site, old, algebra.read(ratio))
             for n, inverse in enumerate(_inverses(old, needed)):
                 if not inverse.fault and algebra.cost(inner := simplify(inverse)) < cost:
@@ -117,6 +124,12 @@ class Solver:
                     if part.shape and fits and formula.work < limit and (factor := self.factor(site, part)):
                         yield site, self.algebra.write(self.algebra.product(factor, self.algebra.read(part)))
                         break
+
+
+def _is_factor(ratio: Term) -> bool:
+    """Any sum is a multiple of its first term, but `a * (1 + b / a)` is no way to write it."""
+    sums = [t for t in subterms(ratio, into_names=False) if t.op in ("add", "sub")]
+    return not any(arg.op == "div" and arg.args[1].shape for t in sums for arg in t.args)
 
 
 def _inverses(term: Term, needed: Term) -> tuple[Term, ...]:

@@ -19,7 +19,7 @@ from .networks import TooManyTerms
 from .records import Advice, Change, Spell
 from .repairs import Search, single_edits
 from .suspects import near_fault
-from .workbench import is_writable, length
+from .workbench import attempts, is_writable, length
 
 if TYPE_CHECKING:
     from ..verdicts import Decision, Judge
@@ -72,7 +72,9 @@ def _edited(case: Case, spell: Spell) -> Advice | None:
 
 def _rewritten(case: Case) -> Advice | None:
     for fix in _restatements(case):
-        if is_writable(fix) and not _repeats_left(case, fix) and case.holds(case.left, fix, case.domain):
+        if not is_writable(fix):
+            return Advice(notes=("the right formula is too long for one line; `derive grad` gives it in steps",))
+        if not _repeats_left(case, fix) and case.holds(case.left, fix, case.domain):
             help = "write the derivative" if case.left.op in DERIVATIVES else "write what the left side comes to"
             return Advice(fix, (Change(case.right, fix, None, Site(case.right).span),), help=help)
     return None
@@ -85,8 +87,8 @@ def _restatements(case: Case) -> Iterator[Term]:
         yield bench.inlined(case.derived)
     if any(term.op in DERIVATIVES for term in subterms(left)):
         with suppress(TooManyTerms):
-            plain = case.workbench(None)
-            yield plain.inlined(plain.written_out(left))
+            for other in map(case.workbench, islice(attempts(case.within, case.judge.seed), 1, None)):
+                yield other.inlined(other.written_out(left))
     else:
         expanded = bench.algebra.write(bench.simplifier.expanded(bench.algebra.read(left), linear=True))
         yield bench.inlined(bench.algebra.fit(expanded, left.shape))

@@ -98,7 +98,7 @@ def _wrappings(term: Term, parent: Term | None) -> Iterator[Edit]:
     if term.rank > 1 and term.op not in ("T", "mT", "neg") and within not in ("T", "mT", "inv"):
         size = 1.0 if term.name or term.op == "inv" else 1.7 if term.op == "mul" else 1.65
         yield Edit(_transposed(term), size, "`{old}` is missing a transpose", "transpose `{old}`")
-    if within not in ("add", "sub", "mul", "div", "neg", "matmul", "T") and term.op != "neg":
+    if within not in ("add", "sub", "mul", "div", "neg", "matmul", "T", "gt", "lt", "ge", "le") and term.op != "neg":
         yield Edit(
             prefixed(MINUS, term),
             1.38,
@@ -125,7 +125,7 @@ def _wrappings(term: Term, parent: Term | None) -> Iterator[Edit]:
     if term.rank == 2 and term.shape[0] is term.shape[1]:
         yield Edit(build("inv", term), 2.0, "`{old}` has to be inverted")
         yield Edit(build("trace", term), 2.4, "`{old}` is missing its `trace`")
-        yield Edit(term + term.T, 2.8, "`{old}` is not symmetric, so its transpose counts too")
+        yield Edit(term + term.T, 2.8, "the transpose of `{old}` counts too")
     if within != "pow":
         yield Edit(term**2, 1.95, "`{old}` has to be squared")
         yield Edit(build("sqrt", term), 2.5, "`{old}` is missing its square root")

@@ -4,9 +4,10 @@ The mean is linear, and the same for an array as for anything it broadcasts to. 
 being evaluated, and a constant array has the fingerprint of its constant.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, reduce
+from itertools import count, islice
 from math import isclose, isfinite, prod
 from random import Random
 
@@ -14,22 +15,46 @@ import numpy as np
 
 from ..numeric import Sampler, TooLarge
 from ..numeric.arithmetic import Array
-from ..terms import Term
+from ..terms import OPS, Term, build, postorder, subterms, variable
 from .algebra import LINEAR, Rational, exact, linear_operands
 
 Fingerprint = tuple[float, ...]
 
 
+DEEP = 12  # activations on one path
+
+
 class Fingerprints:
     def __init__(self, within: Sequence[Term], seed: int) -> None:
         """The points have different sizes, so that no dim passes for a number, and `within` is defined at each."""
-        self.samplers = [first := Sampler(seed, within)]
-        room = max([3, *first.sizes.values()]) - 1
-        for shift in 1, 2:  # a folded literal axis, which is named by its digits, stays as it is
-            sizes = {name: n if name.isdigit() else 2 + (n * n + shift) % room for name, n in first.sizes.items()}
-            sizes |= {name: n + 1 for name, n in sizes.items() if n == first.sizes[name] and not name.isdigit()}
-            self.samplers.append(Sampler(seed + shift, within, sizes))
+        depths: dict[Term, int] = {}
+        for term in subterms(*within):
+            is_activation = bool(OPS[term.op].slope) or term.op in ("maximum", "where", "call", "softmax")
+            depths[term] = is_activation + max([depths[arg] for arg in term.args], default=0)
+        self.is_deep = max(depths.values(), default=0) > DEEP
+        self._layers: dict[tuple[Term, ...], Term | None] = {t.args: None for t in depths if t.op == "matmul"}
+        self._refreshed: dict[Term, Term] = {}
         self._known: dict[Term, Fingerprint | None] = {}
+        self.samplers = _three_samplers([self._refresh(term) for term in within], seed)
+
+    def _refresh(self, root: Term) -> Term:
+        """Deep in a network values fade or saturate, until `1 - h**2` passes for 1 or for 0.
+
+        So there each product of the forward pass takes a fresh random value, and keeps its derivatives.
+        """
+        for term in postorder([root], lambda t: t.args, self._refreshed) if self.is_deep else ():
+            new = term.with_args(*[self._refreshed[arg] for arg in term.args]) if term.args else term
+            if term.op == "matmul" and term.args in self._layers:
+                fresh = 3 * variable(str(len(self._refreshed)), term.shape, "Unit") - 1
+                new = self._layers[term.args] = self._layers[term.args] or new - build("stop_gradient", new) + fresh
+            self._refreshed[term] = new
+        return self._refreshed.get(root, root)
+
+    def value(self, term: Term, point: int = 0) -> Array:
+        try:
+            return self.samplers[point].value(self._refresh(term))
+        except TooLarge:
+            return np.array(np.nan)
 
     def of(self, term: Term) -> Fingerprint | None:
         """None if the term is undefined at some point."""
@@ -42,22 +67,53 @@ class Fingerprints:
         return all(isclose(self.at(a, n), self.at(b, n), rel_tol=1e-7) for n in range(3))
 
     def at(self, term: Term, point: int) -> float:
-        sampler = self.samplers[point]
-        try:
-            value = sampler.value(term)
-        except TooLarge:
-            return np.nan
-        mean = float(np.vdot(_weights(value.shape), value))
+        value = self.value(term, point)
+        mean = float(np.vdot(_weights(value.shape, point), value))
         if abs(mean) < 1e-9 and term.op in LINEAR:  # what is left when the terms of a sum cancel
-            sizes = [np.abs(sampler.value(term.args[n])).max(initial=0) for n in linear_operands(term)]
+            sizes = [np.abs(self.value(term.args[n], point)).max(initial=0) for n in linear_operands(term)]
             return 0.0 if abs(mean) < 1e-12 * prod(sizes) else mean
         return mean
 
 
+def _three_samplers(within: Sequence[Term], seed: int) -> list[Sampler]:
+    precise: list[Sampler] = []
+    tried = []
+    for sampler in islice(_samplers(within, seed), 12):
+        tried.append(sampler)
+        sizes = [s.sizes for s in (*precise, sampler)]
+        varies = all(n.isdigit() or len({s[n] for s in sizes}) > 1 for n in tried[0].sizes)
+        if (varies or len(precise) < 2) and all(_is_precise(sampler, term) for term in within):
+            precise.append(sampler)
+        if len(precise) == 3:
+            break
+    return list(dict.fromkeys(precise + tried))[:3]
+
+
+def _samplers(within: Sequence[Term], seed: int) -> Iterator[Sampler]:
+    """Each dim has another length than it had before. A folded literal axis, named by its digits, stays as it is."""
+    yield (first := Sampler(seed, within))
+    sizes, random = first.sizes, Random(seed)
+    lengths = range(2, max([3, *sizes.values()]) + 2)
+    for draw in count(1):
+        sizes = {
+            name: n if name.isdigit() else random.choice([k for k in lengths if k != n]) for name, n in sizes.items()
+        }
+        yield Sampler(seed + draw, within, sizes)
+
+
+def _is_precise(sampler: Sampler, term: Term) -> bool:
+    """Not so where a Gram matrix is singular at these sizes, for one."""
+    try:
+        value = np.nan_to_num(sampler.value(term), nan=np.nan, posinf=1, neginf=1)
+        return bool(np.nanmax(sampler.error(term), initial=0) <= 1e-10 * np.abs(value).max(initial=1))
+    except TooLarge:
+        return False
+
+
 @cache
-def _weights(shape: tuple[int, ...]) -> Array:
+def _weights(shape: tuple[int, ...], point: int) -> Array:
     def along(place: int, length: int) -> Array:
-        random = Random(f"{place} {length}")
+        random = Random(f"{point} {place} {length}")
         weights = np.array([random.uniform(0.2, 1) for _ in range(length)])
         return np.asarray(weights / weights.sum())
 

@@ -13,6 +13,7 @@ from typing import TypeVar
 from ..terms import ONE, Macro, Shape, Term, as_term, build, postorder, subterms
 from .algebra import Algebra, Monomial, Poly, atoms_of, scaled, single, total
 from .fingerprints import Fingerprint, Fingerprints, affine_key, simple_ratio
+from .rules import kept
 
 T = TypeVar("T")
 _EXPONENTIAL = ("exp", "cosh", "sigmoid", "softplus")
@@ -55,6 +56,11 @@ class Knowledge:
             self._remembered.add(term)
             if (found := self.prints.of(term)) and (key := affine_key(found)):
                 self._values.setdefault(key, []).append(term)
+
+    def approach(self, passed: int) -> None:
+        """Far down a deep backward pass gradients fade and units die, and values can no longer be trusted."""
+        if self.prints and self.prints.is_deep and passed > 12:
+            self.prints = None
 
     def is_defined(self, term: Term) -> bool:
         return not self.prints or self.prints.of(term) is not None
@@ -134,10 +140,11 @@ class Knowledge:
             if (constant := simple_ratio(found[0], 1.0)) is not None:
                 yield total([{(): constant}])
             return
+        far = max(1, 2, key=lambda n: abs(found[n] - found[0]))
         for term in self._values.get(key, ())[:6]:
             known = self.prints.of(term)
             if known and term.rank <= len(shape) and all(a in (b, ONE) for a, b in zip(term.shape[::-1], shape[::-1])):
-                if slope := simple_ratio(found[2] - found[0], known[2] - known[0]):
+                if slope := simple_ratio(found[far] - found[0], known[far] - known[0]):
                     gap = found[0] - slope * known[0]
                     offset = 0 if abs(gap) < 1e-9 * max(map(abs, found)) else simple_ratio(gap, 1.0)
                     if offset == 0 or (offset and term.op != "size"):  # sizes are related by accident
@@ -155,6 +162,8 @@ def _guesses(term: Term) -> Iterator[Term]:
     x = term.args[0] if term.args else term
     if term.name and term.rank == 2:
         yield term.T
+    if term.op == "named" and term.shape and x.params.get("keepdims") is False:
+        yield kept(term, x)
     if term.op == "variable":
         yield from (build("eye", size=size) for size in term.shape if term.shape.count(size) > 1)
         yield from map(as_term, term.shape)
@@ -164,7 +173,10 @@ def _guesses(term: Term) -> Iterator[Term]:
         yield from (build(op, y) for y in (x, -x) for op in ("sigmoid", "tanh"))
         yield from (build("softmax", x, axis=axis) for axis in range(x.rank))
     elif term.op in ("maximum", "minimum"):
-        yield from (build(op, *term.args) for op in ("le", "ge"))
+        yield build("ge" if term.op == "maximum" else "le", *term.args)
+        yield from (build("gt", arg, 0) for arg in term.args if arg.name)
+    elif term.op == "named" and x.op in ("relu", "maximum"):
+        yield build("gt", term, 0)
     elif term.op in _INVERTING:
         for matrix in postorder([x], lambda t: () if t.name else t.args):
             if matrix.name or matrix is x:

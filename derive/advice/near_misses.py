@@ -24,12 +24,14 @@ def is_transposed(case: Case) -> bool:
 
 def near_misses(case: Case, spell: Spell) -> Iterator[str]:
     tries = max(2, TRIES // len(list(subterms(case.left, case.right))))
+    if case.prints.is_deep:  # finite differences are lost on the way, and a near miss would say little
+        return
     yield from _equal_sizes(case, spell, min(tries, 15))
     if not case.right.fault and case.left.op in DERIVATIVES:
         yield from _other_gradient(case, spell)
     if case.is_shaped:
         yield from _narrower_types(case, spell, min(tries, 16))
-        if case.left.op in ("grad", "vjp", "jacobian") and case.value(case.right).any():
+        if case.left.op in ("grad", "vjp", "jacobian") and case.prints.value(case.right).any():
             yield from _held_constant(case, spell, min(tries, 20))
 
 

@@ -146,7 +146,7 @@ def aligned(factor: Factor, target: Labels) -> Term:
         term = (term.mT if term.rank > 2 else term.T) if last_two else build("transpose", term, axes=axes)
         return aligned(Factor(term, tuple([labels[a] for a in axes])), target)
     wanted = [label if label in order else None for label in target[target.index(order[0]) :]] if order else []
-    if term.op == "sum" and not term.params["keepdims"]:
+    if term.params.get("keepdims") is False:
         kept, shape = iter(order), term.with_args(*term.args, keepdims=True).shape
         if fits(tuple([None if size is ONE else next(kept) for size in shape])):
             return term.with_args(*term.args, keepdims=True)

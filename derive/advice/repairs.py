@@ -23,12 +23,8 @@ def single_edits(case: Case, formula: Formula) -> list[tuple[float, Single]]:
     """Every edit from the table with its size, the smallest first."""
     words = Vocabulary([name for name in case.names if name is not case.left], case.dims[:8], not case.is_shaped)
     found = [(site, edit) for site in formula.sites() for edit in edits(site.term, site.parent, words)]
-    return _by_size([(site, edit) for site, edit in found if site.term.fault or not edit.new.fault])
-
-
-def _by_size(singles: Iterable[Single]) -> list[tuple[float, Single]]:
-    """Where either would do, a suspect definition is mended rather than the claim that uses it."""
-    sized = [(edit.size - 0.3 * bool(site.definition), (site, edit)) for site, edit in singles]
+    # Where either would do, a suspect definition is mended rather than the claim that uses it.
+    sized = [(e.size - 0.3 * bool(s.definition), (s, e)) for s, e in found if s.term.fault or not e.new.fault]
     return sorted(sized, key=lambda pair: pair[0])
 
 
@@ -50,7 +46,11 @@ class Search:
         yield from self._screened(self._rescaled())
         yield from self._screened(self._pairs(singles))
         solved = self.solver.completions(self.case.derived) if self.case.derived else ()
-        yield from self._screened([single] for _, single in _by_size(solved))
+        ranks = {name: n for n, name in enumerate([*self.suspects.definitions, None])}
+        weight = 10 * self.suspects.corroborated  # then a long edit at the source beats a short one further on
+        yield from self._screened(
+            [s] for s in sorted(solved, key=lambda s: s[1].size + weight * ranks[s[0].definition])
+        )
 
     def _screened(self, drafts: Iterable[Draft]) -> Iterator[Draft]:
         case, formula = self.case, self.formula
@@ -62,7 +62,9 @@ class Search:
             if right.fault or not sides_fit(case.left, right):
                 continue
             if not case.agree(case.target, right):
-                if not draft[0][0].definition and are_parallel(case.value(case.target), case.value(right)):
+                if not draft[0][0].definition and are_parallel(
+                    case.prints.value(case.target), case.prints.value(right)
+                ):
                     self.proportional.append(draft)
             elif not self._cancels(draft):
                 yield draft

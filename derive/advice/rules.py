@@ -33,11 +33,11 @@ def padded(x: Term, axis: int, before: Dim, after: Dim) -> Term:
     return build("pad", x, widths=tuple([(before, after) if a == axis else (ZERO, ZERO) for a in range(x.rank)]))
 
 
-def _kept(value: Term, y: Term) -> Term:
+def kept(value: Term, y: Term) -> Term:
     """A value in the shape of the reduction `y`, with the reduced axes put back."""
     labels, axes = fresh(y.args[0].shape), axes_of(y.params["axis"], y.args[0].shape)
-    kept = tuple([label for a, label in enumerate(labels) if a not in axes])
-    return value if y.params["keepdims"] else aligned(placed(value, kept), labels)
+    others = tuple([label for a, label in enumerate(labels) if a not in axes])
+    return value if y.params["keepdims"] else aligned(placed(value, others), labels)
 
 
 def _along(x: Term, y: Term) -> Term:
@@ -56,9 +56,9 @@ def turned(x: Term) -> Term:
 def _logsumexp(g: Term, y: Term, _: int) -> Term:
     (x,), axes = y.args, axes_of(y.params["axis"], y.args[0].shape)
     if len(axes) != 1:
-        return _kept(g, y) * build("exp", x - _kept(y, y))
+        return kept(g, y) * build("exp", x - kept(y, y))
     default = axes[0] == x.rank - 1 and x.shape[-1] is not ONE
-    return _kept(g, y) * build("softmax", x, axis=None if default else axes[0])
+    return kept(g, y) * build("softmax", x, axis=None if default else axes[0])
 
 
 def _power(g: Term, y: Term, n: int) -> Term:
@@ -204,10 +204,10 @@ RULES: dict[str, Rule] = {
     "xlogy": lambda g, y, n: g * y.args[0] / y.args[1] if n else g * build("log", y.args[1]),
     "where": lambda g, y, n: g * (0, mask(y.args[0]), 1 - mask(y.args[0]))[n],
     "clip": _clip,
-    "sum": lambda g, y, _: _kept(g, y),
-    "max": lambda g, y, _: _kept(g, y) * build("ge", y.args[0], _kept(y, y)),
-    "min": lambda g, y, _: _kept(g, y) * build("le", y.args[0], _kept(y, y)),
-    "norm": lambda g, y, _: _kept(g / y, y) * y.args[0],
+    "sum": lambda g, y, _: kept(g, y),
+    "max": lambda g, y, _: kept(g, y) * build("ge", y.args[0], kept(y, y)),
+    "min": lambda g, y, _: kept(g, y) * build("le", y.args[0], kept(y, y)),
+    "norm": lambda g, y, _: kept(g / y, y) * y.args[0],
     "logsumexp": _logsumexp,
     "softmax": lambda g, y, _: y * (g - _along(g * y, y)),
     "log_softmax": lambda g, y, _: g - build("softmax", *y.args, **y.params) * _along(g, y),

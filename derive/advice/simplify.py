@@ -139,28 +139,33 @@ class Simplifier:
             yield self.algebra.product(numerator, self.algebra.monomial(1, [(atom, -e) for atom, e in common]))
 
     def _cases(self, poly: Poly) -> Iterator[Poly]:
-        algebra = self.algebra
-        root = algebra.write(poly)
-        inside = list(postorder([root], lambda t: [p for p in algebra.parts(t) if t is root or t in algebra.brackets]))
-        if algebra.read(root) == single(root):
-            return
-        for mask in inside:
-            if mask.op in OPPOSITES or (mask.op == "where" and [*map(algebra.read, mask.args[1:])] == [UNIT, {}]):
-                branches = []
-                for value in UNIT, {}:
-                    known = {t: algebra.read(t) for t in inside} | {mask: value}
-                    known |= {
-                        t: {} if value else UNIT
-                        for t in inside
-                        if (OPPOSITES.get(t.op), t.args) == (mask.op, mask.args)
-                    }
-                    for t in inside:
-                        if t is root or t in algebra.brackets:
-                            known[t] = algebra.rebuilt(t, known)
-                    branches.append(algebra.write(self._compact(known[root])))
-                yield algebra.read(algebra.node("where", mask.args[0] if mask.op == "where" else mask, *branches))
-                if mask.op in OPPOSITES and not algebra.read(branches[0]):
-                    yield algebra.read(algebra.node(OPPOSITES[mask.op], *mask.args) * branches[1])
+        """`m * a + (1 - m) * b` as `where(m, a, b)`, with what the branches share outside."""
+        algebra, root = self.algebra, self.algebra.write(poly)
+        inside = list(postorder([root], lambda t: algebra.parts(t) if t is root or t in algebra.brackets else ()))
+        masks = [
+            t
+            for t in inside
+            if t.op in OPPOSITES
+            or (t.op == "where" and algebra.read(t.args[1]) == UNIT and not algebra.read(t.args[2]))
+        ]
+        for mask in sorted(masks, key=algebra.age) if poly != single(root) else ():
+            branches = []
+            for value, opposite in (UNIT, {}), ({}, UNIT):
+                known = {
+                    t: opposite if (OPPOSITES.get(t.op), t.args) == (mask.op, mask.args) else algebra.read(t)
+                    for t in inside
+                }
+                known[mask] = value
+                for t in inside:
+                    if t is root or t in algebra.brackets:
+                        known[t] = algebra.rebuilt(t, known)
+                branches.append(self._compact(known[root]))
+            condition = mask.args[0] if mask.op == "where" else mask
+            for outside in UNIT, _shared(algebra, branches):
+                rests = [algebra.write(algebra.product(branch, algebra.power(outside, -1))) for branch in branches]
+                yield algebra.product(outside, algebra.read(algebra.node("where", condition, *rests)))
+            if mask.op in OPPOSITES and not branches[0]:
+                yield algebra.product(algebra.read(algebra.node(OPPOSITES[mask.op], *mask.args)), branches[1])
 
     def _contractions(self, poly: Poly) -> Iterator[Poly]:
         for monomial, coefficient in poly.items():
@@ -243,6 +248,14 @@ class Simplifier:
                 )
         best = min(options, key=lambda option: algebra.cost(algebra.write(option)))
         return self._factored(best) if len(best) < len(poly) else best
+
+
+def _shared(algebra: Algebra, polys: Sequence[Poly]) -> Poly:
+    """The factors that two polynomials have in common."""
+    if not all(polys):
+        return UNIT
+    (a, first), (b, second) = map(algebra.factored, polys)
+    return algebra.monomial(a if abs(a) == abs(b) else 1, [factor for factor in first if factor in second])
 
 
 def _is_link(term: Term, last: bool) -> bool:

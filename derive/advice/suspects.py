@@ -14,7 +14,7 @@ HEARSAY = 4000  # terms of other claims that are looked at
 
 
 class Suspects(NamedTuple):
-    definitions: list[Term]
+    definitions: list[Term]  # the likeliest first
     corroborated: bool = False  # more than this one step speaks against them
 
 
@@ -34,7 +34,11 @@ def suspects(case: Case) -> Suspects:
     doubted = [name for name in used if name not in vouched]
     if case.right.fault:
         return near_fault(case.right, doubted)
-    return Suspects(doubted[: MOST if len(doubted) <= MOST else MOST // 2], bool(sound or false))
+    distances = dict.fromkeys(terms := list(subterms(case.right)), 0)
+    for term in reversed(terms):
+        distances.update({arg: max(distances[arg], distances[term] + 1) for arg in term.args})
+    doubted.sort(key=lambda name: -distances[name])
+    return Suspects(doubted[: MOST if len(doubted) <= MOST else 3], bool(sound or false))
 
 
 def _other_steps(case: Case, used: set[Term]) -> tuple[list[Term], list[Term]]:

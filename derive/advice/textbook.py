@@ -10,7 +10,7 @@ from ..terms import InputError, Problem, Term, build, subterms
 from .fingerprints import Fingerprints
 from .networks import TooManyTerms
 from .records import Gradient
-from .workbench import LONGEST, Workbench, forward_parts, is_writable, usable_names
+from .workbench import LONGEST, Workbench, attempts, forward_parts, is_writable, usable_names
 
 if TYPE_CHECKING:
     from ..verdicts import Judge
@@ -35,7 +35,7 @@ def gradients(
         raise InputError(fault.code, fault.message, fault.term.span, fault.help)
     names = usable_names([*problem.values.values(), *subterms(of, *wrt)])
     try:
-        for prints in Fingerprints(forward_parts(of), judge.seed), None:
+        for prints in attempts(forward_parts(of), judge.seed):
             bench = Workbench([of], names, prints, deadline)
             terms = [bench.inlined(bench.opened(g, of)) for g in bench.pulled(of, wrt)] if longest else []
             steps: tuple[Term, ...] = ()

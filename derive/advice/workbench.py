@@ -1,7 +1,7 @@
 """One attempt at writing derivatives out: an algebra, what it knows of the file, and the calculus on top."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count
 
 from ..budget import Deadline
@@ -20,7 +20,7 @@ class Workbench:
         self, subjects: Sequence[Term], names: Iterable[Term], prints: Fingerprints | None, deadline: Deadline
     ) -> None:
         """Results may use `names`. Without `prints` they rest on algebra alone: longer, but never an accident."""
-        self.names, self.deadline = dict.fromkeys(names), deadline
+        self.names, self.prints, self.deadline = dict.fromkeys(names), prints, deadline
         self.algebra = Algebra(lambda term: term not in self.names and term not in self.simplifier.steps)
         self.knowledge = Knowledge(self.algebra, prints)
         self.simplifier = Simplifier(self.algebra, self.knowledge, deadline)
@@ -50,14 +50,16 @@ class Workbench:
     def in_steps(self, of: Term, targets: Sequence[Term], taken: set[str]) -> tuple[list[Term], tuple[Term, ...]]:
         """A new name for the gradient in each target; and all the new names that they need, in the order found."""
         results = dict(zip(map(self.inner.resolve, targets), self.pulled(of, targets)))
-        bench = Workbench([of], self.names, self.knowledge.prints, self.deadline)  # it has seen no sealed step
+        bench = Workbench([of], self.names, self.prints, self.deadline)  # it has seen no sealed step
         renamed: dict[Term, Term] = {}
         steps, last = [], of
         for owner, g in (self.calculus.found | results).items():
             is_sealed, last = self.simplifier.steps.get(g) is owner, owner if owner.name else last
+            bench.knowledge.approach(len(steps))
             simplifier = Simplifier(bench.algebra, bench.knowledge, self.deadline)
             body = simplifier.simplify(swapped(g.args[0] if is_sealed else g, renamed))
-            if owner in results or is_sealed or (owner.args and bench.algebra.cost(body) > 2):
+            renamed |= {g: bench.algebra.fit(body, owner.shape)} if is_sealed else {}
+            if owner in results or (owner.args and bench.algebra.cost(body) > 2):
                 body = polished(bench.algebra.fit(bench.opened(body, of), owner.shape))
                 steps.append(
                     step := named(
@@ -83,6 +85,12 @@ def _unused(name: str, taken: set[str]) -> str:
     options = chain([name, f"{name}_"], (f"{name}_{k}" for k in count(2)))
     taken.add(name := next(option for option in options if option not in taken))
     return name
+
+
+def attempts(within: Sequence[Term], seed: int) -> Iterator[Fingerprints | None]:
+    """Values can mislead, as when a mask happens to be all ones. Then try others, and last do without."""
+    yield from (Fingerprints(within, seed + 100 * attempt) for attempt in range(2))
+    yield None
 
 
 def with_derivatives(roots: Iterable[Term]) -> set[Term]:
