@@ -18,26 +18,31 @@ def with_advice(result: ClaimResult, step: Step, advice: Advice) -> ClaimResult:
     assert result.diagnostic
     diagnostic, message = result.diagnostic, result.message
     fix = step.spell(advice.fix) if advice.fix else None
-    edits = tuple(edit for change in advice.changes if (edit := _edit(step, change)))
-    notes = (*advice.near_misses, *advice.notes, *diagnostic.notes)
-    if advice.slip and result.verdict == "refuted":
-        message = advice.slip
-        diagnostic = diagnostic._replace(message=f"{step.title}: {message}")
+    notes = [*advice.near_misses, *advice.notes, *diagnostic.notes]
+    if advice.slip and result.verdict == "refuted":  # it says more than that the sides differ
+        message, labels = advice.slip, diagnostic.labels
+        for change in advice.changes:
+            labels += label(change.definition and _place(step, change), "the slip is here")
+        diagnostic = diagnostic._replace(message=f"{step.title}: {message}", labels=labels)
     elif advice.slip and not advice.help:
-        notes = (advice.slip, *notes)
-    if result.verdict == "refuted":  # a slip outside the claim is pointed at as well
-        for change in [change for change in advice.changes if change.definition]:
-            diagnostic = diagnostic._replace(labels=diagnostic.labels + label(_place(step, change), "the slip is here"))
-    help = diagnostic.help
+        notes.insert(0, advice.slip)
     if advice.changes or fix:
-        notes = (*filter(None, [diagnostic.help]), *notes)  # the rule that was broken still says what it asks for
-        what = advice.help or "write this instead"
-        if len(edits) < len(advice.changes) or not edits:  # not all of it can be shown in place
-            edits = ()
-            what = advice.help if advice.help and not fix else f"{advice.help or 'write this instead'}: `{fix}`"
-        help = f"{what}; the {'step' if len(step.claim.sides) > 2 else 'claim'} is then proved for all sizes"
-    diagnostic = diagnostic._replace(help=help, edits=edits, notes=notes)
-    return replace(result, message=message, fix=fix, diagnostic=diagnostic)
+        notes[:0] = filter(None, [diagnostic.help])  # the rule that was broken still says what it asks for
+        edits = _edits(step, advice.changes, fix)
+        what = (advice.help or "write this instead") + f": `{fix}`" * bool(fix and not edits)
+        proved = "step" if len(step.claim.sides) > 2 else "claim"
+        diagnostic = diagnostic._replace(help=f"{what}; the {proved} is then proved for all sizes", edits=edits)
+    return replace(result, message=message, fix=fix, diagnostic=diagnostic._replace(notes=tuple(notes)))
+
+
+def _edits(step: Step, changes: tuple[Change, ...], fix: str | None) -> tuple[Edit, ...]:
+    """Every change in its place; or, where some place is unknown, the whole right side; or none."""
+    edits = tuple(edit for change in changes if (edit := _edit(step, change)))
+    if edits and len(edits) == len(changes):
+        return edits
+    if fix and step.claim.places and not any(change.definition for change in changes):
+        return (Edit(step.claim.places[step.number], fix),)
+    return ()
 
 
 def _place(step: Step, change: Change) -> Span | None:

@@ -10,7 +10,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe, Process, parent_process
 from multiprocessing.connection import wait
@@ -24,6 +24,8 @@ from .files import is_python, open_file
 from .settings import Settings
 from .steps import spelling
 
+News = tuple[Any, ...]  # ("opened", outline, number of claims), ("claim", index, result) or ("done",)
+
 _WORTH_SHARING = 0.5  # seconds: by default, a shorter run has one worker
 _MOST_WORKERS = 8  # by default
 _CRASHED = 70  # an exit code that cannot be taken for the watchdog's
@@ -34,26 +36,28 @@ class _Task:
     path: str
     result: FileResult | None = None
     claims: int = 0  # how many the result will have
+    first: int = 0  # the claim at which its present worker began
     done: bool = False
 
     @property
     def reached(self) -> int:
         return len(self.result.claims) if self.result else 0
 
-    def hear(self, kind: str, *news: Any) -> None:
-        if kind == "opened":
-            self.result, self.claims = self.result or news[0], news[1]
-        elif kind == "claim" and self.result:
-            self.result.claims[news[0] :] = [news[1]]
-        else:
-            self.done = True
+    def hear(self, news: News) -> None:
+        match news:
+            case "opened", outlined, claims:
+                self.result, self.claims = self.result or outlined, claims
+            case "claim", index, claim if self.result:
+                self.result.claims[index:] = [claim]
+            case _:
+                self.done = True
 
-    def lose(self, failure: failures.Failure, began_at: int) -> None:
-        """Records that the worker died, having begun at the claim `began_at`."""
-        if self.result and self.reached > began_at:
+    def lose(self, failure: failures.Failure) -> None:
+        """Records that its worker died."""
+        if self.result and self.reached > self.first:
             if self.result.claims[-1].code == failures.PENDING.code:
                 self.result.claims[-1] = failure.of_pending(self.result.claims[-1])
-            self.done = self.reached >= self.claims
+            self.first, self.done = self.reached, self.reached >= self.claims
         else:
             self.result = self.result or FileResult(self.path)
             self.result.errors.append(failure.of_file(self.path))
@@ -73,49 +77,60 @@ class _Worker:
         self.pipe.close()
 
 
+class _Pool:
+    def __init__(self, tasks: list[_Task], settings: Settings) -> None:
+        self.queue, self.settings, self.finished = deque(tasks), settings, 0
+        self.idle: list[_Worker] = []
+        self.busy: dict[_Worker, _Task] = {}
+
+    def hand_out(self, workers: int) -> None:
+        while self.queue and len(self.busy) < workers:
+            worker = self.idle.pop() if self.idle else _Worker(self.settings)
+            task = self.busy[worker] = self.queue.popleft()
+            with suppress(OSError):  # it has died while idle, which listening finds out
+                worker.pipe.send((task.path, task.first))
+
+    def listen(self) -> None:
+        ready = wait([worker.pipe for worker in self.busy], timeout=0.1)
+        for worker, task in [(worker, task) for worker, task in self.busy.items() if worker.pipe in ready]:
+            try:
+                task.hear(worker.pipe.recv())
+            except (EOFError, OSError):
+                worker.process.join(1)
+                task.lose(failures.of_exit(worker.process.exitcode))
+                self.release(worker, reusable=False)
+            else:
+                if task.done:  # a Python file has run, and may have changed anything in its process
+                    self.release(worker, reusable=not is_python(task.path))
+
+    def release(self, worker: _Worker, reusable: bool) -> None:
+        if (task := self.busy.pop(worker)).done:
+            self.finished += 1
+        else:
+            self.queue.appendleft(task)
+        if reusable:
+            self.idle.append(worker)
+        else:
+            worker.stop()
+
+    def close(self) -> None:
+        for worker in [*self.idle, *self.busy]:
+            worker.stop()
+
+
 def check_files(
     paths: Sequence[str], settings: Settings, jobs: int | None, progress: Callable[[float], None]
 ) -> Generator[FileResult, None, None]:
     """The results, in the order of `paths`. `progress` hears how many files are done, counting parts of files."""
-    tasks = [_Task(path) for path in paths]
-    queue, start, finished = deque(tasks), monotonic(), 0
-    idle: list[_Worker] = []
-    busy: dict[Any, tuple[_Worker, _Task, int]] = {}  # by pipe
-    try:
+    tasks, start = [_Task(path) for path in paths], monotonic()
+    cores = min(os.cpu_count() or 1, _MOST_WORKERS)
+    with closing(_Pool(tasks, settings)) as pool:
         for wanted in tasks:
-            while not wanted.done:
-                allowed = jobs or (
-                    min(os.cpu_count() or 1, _MOST_WORKERS) if monotonic() > start + _WORTH_SHARING else 1
-                )
-                while queue and len(busy) < allowed:
-                    worker, task = idle.pop() if idle else _Worker(settings), queue.popleft()
-                    busy[worker.pipe] = worker, task, task.reached
-                    with suppress(OSError):  # it has died while idle, which the next `recv` finds out
-                        worker.pipe.send((task.path, task.reached))
-                for pipe in wait(list(busy), timeout=0.1):
-                    worker, task, began_at = busy[pipe]
-                    try:
-                        task.hear(*worker.pipe.recv())
-                    except (EOFError, OSError):
-                        worker.process.join(1)
-                        task.lose(failures.of_exit(worker.process.exitcode), began_at)
-                        worker.stop()
-                        del busy[pipe]
-                        queue.extendleft([] if task.done else [task])
-                    else:
-                        if task.done:
-                            del busy[pipe]
-                            if is_python(task.path):  # it has run, and may have changed anything in that process
-                                worker.stop()
-                            else:
-                                idle.append(worker)
-                    finished += task.done
-                progress(finished + sum(task.reached / (task.claims + 1) for _, task, _ in busy.values()))
-            assert wanted.result
+            while not (wanted.done and wanted.result):
+                pool.hand_out(jobs or (cores if monotonic() > start + _WORTH_SHARING else 1))
+                pool.listen()
+                progress(pool.finished + sum(task.reached / (task.claims + 1) for task in pool.busy.values()))
             yield wanted.result
-    finally:
-        for worker in idle + [worker for worker, _, _ in busy.values()]:
-            worker.stop()
 
 
 def _serve(pipe: Any, settings: Settings) -> None:
@@ -136,7 +151,7 @@ def _serve(pipe: Any, settings: Settings) -> None:
         os._exit(_CRASHED)
 
 
-def _news(path: str, first: int, settings: Settings) -> Iterator[tuple[Any, ...]]:
+def _news(path: str, first: int, settings: Settings) -> Iterator[News]:
     """What `_Task.hear` is told about a file, from its claim `first` on."""
     opened = open_file(path, settings)
     if isinstance(opened, FileResult):
