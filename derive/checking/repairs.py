@@ -22,7 +22,7 @@ def with_advice(result: ClaimResult, step: Step, advice: Advice) -> ClaimResult:
     if advice.slip and result.verdict == "refuted":  # it says more than that the sides differ
         message, labels = advice.slip, diagnostic.labels
         for change in advice.changes:
-            labels += label(change.definition and _place(step, change), "the slip is here")
+            labels += label(_place(step, change), "the slip is here") if change.definition else ()
         diagnostic = diagnostic._replace(message=f"{step.title}: {message}", labels=labels)
     elif advice.slip and not advice.help:
         notes.insert(0, advice.slip)
