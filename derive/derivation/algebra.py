@@ -8,12 +8,12 @@ from ..advice.algebra import Algebra as Polynomials
 from ..advice.knowledge import Knowledge
 from ..advice.simplify import Simplifier
 from ..advice.workbench import length, polished
-from ..notation.boxes import EMPTY, Box, entry, word
+from ..notation.boxes import EMPTY, EQUALS, Box, entry, operator, word
 from ..notation.breaking import width
 from ..notation.indexed import formula_box, index_letters
 from ..terms import OPS, Term, subterms
 from . import entries
-from .checks import MOST_OPENED, Grounds
+from .checks import MOST_OPENED, Grounds, Underived
 from .formulas import fresh, letters_of, nodes, upright
 from .numbers import agree
 from .program import MOVES, leaves, opened
@@ -40,9 +40,9 @@ class Algebra:
         box, lines = self.program.box, [Line(EMPTY, self.program.box(sides[0]))]
         for n, (left, right) in enumerate(pairwise(sides)):
             start, end = self.program.shown(left), self.program.shown(right)
-            before, after = ([name for name in leaves(side) if name in self.steps.by_node] for side in (start, end))
+            before, after = map(self.steps.cited, (start, end))
             if len(sides) > 2 and (after or (n and before)):  # the user's own small step
-                lines.append(Line(EMPTY, box(right), self.reason(self.checks.grounds(start, end), start - end)))
+                lines.append(self._line(start, end, self.checks.grounds(start, end))._replace(right=box(right)))
                 continue
             if step := self.steps.by_node.get(start):
                 start = min(step.forms[::-1], key=partial(self._distance, end))
@@ -66,9 +66,9 @@ class Algebra:
     def between(self, start: Term, end: Term) -> list[Line]:
         """Substitute earlier steps, simplify, and meet the end with its own abbreviations opened."""
         grounds, box = self.checks.grounds(start, end), self.program.box
-        direct = [Line(EMPTY, box(end), self.reason(grounds, start - end))]
-        if self.brief:
-            return direct
+        direct = self._line(start, end, grounds)
+        if self.brief or direct.relation != EQUALS:
+            return [direct]
         needed = grounds.names if grounds else leaves(start)
         shared = [name for name in leaves(start) if name in leaves(end)]
         theirs = [name for name in needed if grounds and name in self.program.backward and name not in shared]
@@ -79,13 +79,22 @@ class Algebra:
         for term in (substituted, self._simplified(substituted), opened(end, names)):
             if width(box(term)) < LONG and not self.is_plain(stages[-1], term) and not self.is_plain(term, end):
                 stages.append(term)
-        lines = []
-        for before, term in pairwise([*stages, end] if stages[1:] else ()):
-            found = self.checks.grounds(before, term)
-            if not (found or self.checks.holds(before, term)):
-                return direct
-            lines.append(Line(EMPTY, box(term), self.reason(found, before - term)))
-        return lines or direct
+        links = [
+            (before, term, self.checks.grounds(before, term)) for before, term in pairwise([*stages, end]) if stages[1:]
+        ]
+        return [self._line(*link) for link in links] if links and all(found for *_, found in links) else [direct]
+
+    def _line(self, start: Term, end: Term, grounds: Grounds | None) -> Line:
+        """`= end`. Where the prover found no grounds, the judge is asked."""
+        right = self.program.box(end)
+        if grounds:
+            return Line(EMPTY, right, self._reason(grounds, start - end))
+        match self.checks.verdict(start, end, start - end):
+            case "proved":
+                return Line(EMPTY, right, words("expand, and compare entries"))
+            case "approximate":
+                return Line(EMPTY, right, words("a constant is rounded"), operator("≈"))
+        raise Underived
 
     def by_entries(self, left: Term, right: Term) -> list[Line]:
         """Where entries are moved or summed, matrix notation hides why two sides agree. Their normal form shows it."""
@@ -141,9 +150,7 @@ class Algebra:
         short = Simplifier(algebra, Knowledge(algebra), self.checks.deadline).simplify(term)
         return polished(algebra.fit(short, term.shape)) if length(short) < length(term) - 2 else term
 
-    def reason(self, grounds: Grounds | None, equation: Term) -> Words:
-        if grounds is None:
-            return words("expand, and compare entries")
+    def _reason(self, grounds: Grounds, equation: Term) -> Words:
         box, by_node = self.program.box, self.steps.by_node
         names = sorted(grounds.names, key=self.program.ages.__getitem__)
         functions = [

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..budget import Deadline
-from ..prover import Proof, Prover
-from ..prover.formula import Formula
-from ..prover.graph import Unsupported
-from ..prover.normal.ring import TooLarge
+from ..numeric import Sampler
+from ..prover import Formula, Proof, Prover, TooLarge, Unsupported
 from ..terms import Term, sides_fit
 from ..verdicts import Judge
 from .formulas import Positions, letters_of, nodes, renamed
@@ -37,13 +35,22 @@ class Checks:
         if not self.holds(left, right):
             raise Underived
 
+    def confirm(self, derivative: Term, result: Term) -> None:
+        """A whole backward pass against finite differences. Its steps are proved one by one, but each takes its
+        names to be free, and in the real network they may tie."""
+        if not Sampler(self.judge.seed, [derivative]).agree(derivative, result):
+            self.require(derivative, result)
+
     def holds(self, left: Term, right: Term) -> bool:
+        return self.verdict(left, right, left) == "proved"
+
+    def verdict(self, left: Term, right: Term, domain: Term) -> str:
+        """The judge's, except that agreement by numbers counts as `proved`."""
         if left.fault or right.fault or not sides_fit(left, right):
-            return False
-        decision = self.judge.decide(left, right, deadline=self.deadline, brief=True)
+            return "ill-shaped"
+        decision = self.judge.decide(left, right, domain, self.deadline, brief=True)
         self.deadline.check()
-        numbers_agree = decision.verdict == "unproved" and decision.error is not None
-        return numbers_agree or decision.verdict in ("proved", "approximate")
+        return "proved" if decision.verdict == "unproved" and decision.error is not None else decision.verdict
 
     def normal_form(self, term: Term, at: Positions, held: Sequence[Term] = ()) -> Formula | None:
         """The prover's own formula for the entry `at`."""
@@ -80,8 +87,8 @@ class Checks:
 
     def _left_over(self, left: Term, right: Term, grounds: Grounds) -> set[str | None] | None:
         """None if the sides cancel, and else the names in what remains."""
-        sides = [self.local(side, grounds) for side in (left, right)]
-        outcome = self.prover.prove(*sides, domain=sides[0] + sides[1], deadline=self.deadline, quick=not grounds.deep)
+        left, right = self.local(left, grounds), self.local(right, grounds)
+        outcome = self.prover.prove(left, right, domain=left + right, deadline=self.deadline, quick=not grounds.deep)
         if isinstance(outcome, Proof) or outcome.code in ("domain", "tie"):
             return None
         return (

@@ -6,11 +6,11 @@ from difflib import get_close_matches
 from pathlib import PurePath
 from typing import TypeVar
 
-from ..budget import Deadline, OutOfTime
-from ..checking import Settings, check_claim
+from ..budget import Deadline
+from ..checking import Settings, check_claim, failures
 from ..checking.claims import outline
 from ..checking.steps import spelling
-from ..checking.watchdog import Stopped, watched
+from ..checking.watchdog import watched
 from ..report import WRONG, ClaimResult, FileResult
 from ..terms import Claim, InputError, Problem, Term
 from ..verdicts import Judge
@@ -85,22 +85,24 @@ class _Author:
             section.blocks = [
                 verdict,
                 *fix_blocks(result, self.quoter, left),
-                *(self._worked([left, fix]) if fix else ()),
+                *(self._worked([left, fix], result) if fix else ()),
             ]
         elif claim.shape is None and (result.verdict != "unproved" or result.error is not None):
-            section.blocks = [*self._worked(claim.sides), verdict]
+            section.blocks = [*self._worked(claim.sides, result), verdict]
         else:
             section.blocks = [verdict]
         return section
 
-    def _worked(self, sides: Sequence[Term]) -> list[Block]:
+    def _worked(self, sides: Sequence[Term], result: ClaimResult) -> list[Block]:
         """As far as it gets. A step that has been written stays, since later claims refer to it."""
         blocks: list[Block] = []
         self.working.steps.checks.deadline = Deadline(self.settings.timeout)
         try:
             watched(lambda: blocks.extend(self.working.claim(sides)), self.settings.timeout)
-        except (OutOfTime, Stopped):
-            blocks.append(Paragraph(words("Time ran out before all the steps were written.")))
-        except (Underived, RecursionError):
+        except Underived:
             blocks.append(Paragraph(words("No chain of small steps was found: the two sides were compared as wholes.")))
+        except failures.CAUGHT as error:
+            failure = failures.of_exception(error)
+            result.internal |= failure.code == "internal"
+            blocks.append(Paragraph(words("The steps break off here: {}.", failure.reason)))
         return blocks

@@ -14,7 +14,7 @@ from ..advice.workbench import polished, swapped
 from ..notation.boxes import EQUALS, fence, joined, primed
 from ..notation.matrix import slashed, term_box
 from ..notation.symbols import Symbols
-from ..prover.formula import Formula
+from ..prover import Formula, Letter
 from ..terms import OPS, Term, build, named, subterms, variable
 from .checks import Checks, Underived
 from .entries import entry
@@ -25,7 +25,6 @@ from .formulas import (
     collapsed,
     deltas_first,
     entries_of,
-    fresh,
     letters_of,
     multiply,
     nodes,
@@ -139,8 +138,8 @@ class Entrywise:
     Each formula is the prover's, or a rearrangement that keeps the user's brackets and agrees with it by numbers.
     """
 
-    def __init__(self, edge: Edge, at: Positions, out: Positions | None = None) -> None:
-        self.edge, self.at, self.out = edge, at, fresh(edge.value.shape) if out is None else out
+    def __init__(self, edge: Edge, at: Positions, out: Positions) -> None:
+        self.edge, self.at, self.out = edge, at, out
         checks, letters = edge.checks, letters_of(self.out)
         forward = checks.normal_form(edge.y, self.out)
         derivative = checks.normal_form(build("jacobian", edge.y, edge.x), self.out + at)
@@ -150,6 +149,8 @@ class Entrywise:
         self.forward = self._rearranged(upright(entry(edge.y.args[0], self.out)), forward)
         self.raw = deltas_first(derivative, letters)
         self.turned = self._summed_over_out(entry(edge.pulled, at))
+        if not edge.upstream:
+            self.turned = self._rearranged(self.turned, derivative)
         spelt = _term_by_term(self.forward, edge.x, at)
         self.spelt_out = spelt and self._rearranged(spelt, derivative)
         neat = upright(entry(edge.pulled, at))
@@ -162,7 +163,8 @@ class Entrywise:
 
     def _summed_over_out(self, formula: Formula) -> Formula:
         """A sum that survives the δs keeps the letter that it had in the chain rule."""
-        free, names = letters_of(self.at), {}
+        free = letters_of(self.at)
+        names: dict[Letter, Formula] = {}
         for node in entries_of(formula, self.edge.upstream) if self.edge.upstream else ():
             for position, own in zip(node.parts, letters_of(self.out)):
                 if position.kind == "index" and position.value not in free and position.value.dim is own.dim:

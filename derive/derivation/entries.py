@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from ..prover.formula import Formula
-from ..terms import ONE, OPS, Dim, Term, size_of, squeezed
+from ..prover import Formula, Letter
+from ..terms import ONE, OPS, ZERO, Dim, Term, size_of, squeezed
 from ..terms.ops.entrywise import SYMBOLS
 from ..terms.ops.linear import einsum_labels
 from ..terms.shapes import axes_of, axis_of
@@ -131,7 +131,7 @@ def _moved(term: Term, at: Positions) -> Formula:
             ]
             return multiply(*[inside for inside, _ in blocks], entry(x, tuple(position for _, position in blocks)))
         case "concat":
-            start, terms = ONE - 1, []
+            start, terms = ZERO, list[Formula]()
             for part in term.args:
                 inside, position = _block(at[axis], start, part.shape[axis], term.shape[axis])
                 start, terms = start + part.shape[axis], [*terms, multiply(inside, along(part, position))]
@@ -147,9 +147,9 @@ def _block(position: Formula, start: Dim, length: Dim, whole: Dim) -> tuple[Form
 
 
 def _reshaped(term: Term, at: Positions) -> Formula:
-    """Axes are taken in runs of equal size. A split axis gets a computed position; merged ones are summed against a δ."""
+    """In runs of equal size: a split axis gets a computed position, and merged ones are summed against a δ."""
     (x,) = term.args
-    positions, letters, deltas = list(fresh(x.shape)), [], []
+    positions, letters, deltas = list(fresh(x.shape)), list[Letter](), []
     targets = [(size, position) for size, position in zip(term.shape, at) if size is not ONE]
     run: list[int] = []
     for axis in (a for a, size in enumerate(x.shape) if size is not ONE):

@@ -74,7 +74,8 @@ class _Point:
             shape = [self.length(size) for size in squeezed(variable.shape)]
             if prod(shape) > LARGEST:
                 raise _TooLarge
-            kind, x = variable.params.get("kind", "Real"), self.random.uniform(0.1, 0.9, shape)
+            kind = variable.params.get("kind", "Real")
+            x: Array = self.random.uniform(0.1, 0.9, shape)
             if kind in ("Index", "Binary"):
                 x = self.random.integers(self.length(variable.params["below"]) if kind == "Index" else 2, size=shape)
             elif kind == "PosDef":

@@ -120,8 +120,9 @@ class Program:
     def define(self, name: str | Box, body: Term) -> Term:
         """A name of the file's, or a new one that is shown as the box."""
         if isinstance(name, Box):
-            name, box = f"#{len(self.ages)}", name
-            self.symbols[name] = box
+            key = f"#{len(self.ages)}"
+            self.symbols[key] = name
+            name = key
         value = named(name, body)
         self.ages[value] = len(self.ages)
         return value
@@ -192,9 +193,9 @@ def _needs_name(parent: Term, part: Term, crowded: bool) -> bool:
         return False
     if part.op in _OWN_STEP or (part.op in MOVES and squeezed(part.shape) != squeezed(part.args[0].shape)):
         return True
-    if crowded and _length(part) > LONGEST // 3:
+    if len(inner) > 2 * LONGEST or (crowded and _length(part) > LONGEST // 3):
         return True
     mixes = any(not OPS[term.op].entrywise and term.op not in _PLAIN for term in inner)
     if parent.op in MOVES or parent.op in ("inv", "det", "logdet", "solve", "cholesky", "softmax", "max", "min"):
         return any(term.op not in _PLAIN for term in inner)
-    return _is_curved(parent) and (mixes or (any(map(_is_curved, inner)) and _length(part) > 2))
+    return _is_curved(parent) and (mixes or sum(map(_is_curved, inner)) > (0 if _length(part) > 2 else 2))

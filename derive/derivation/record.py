@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -31,8 +32,14 @@ def words(template: str, *fillers: str | Box | Code | Link | Words) -> Words:
     """The template with each `{}` filled. A user's text is a filler, never a template."""
     pieces: list[str | Box | Code | Link] = []
     for text, filler in zip(template.split("{}"), (*fillers, ""), strict=True):
-        pieces += [text, *(filler if type(filler) is tuple else [filler])]  # type: ignore[list-item]
+        pieces += [text, *(filler if type(filler) is tuple else [filler])]
     return tuple(piece for piece in pieces if piece != "")
+
+
+def sentence(message: str) -> Words:
+    """A diagnostic's words, with what it quotes as code."""
+    pieces = re.split("`([^`]*)`", message[:1].upper() + message[1:])
+    return (*[Code(piece) if n % 2 else piece for n, piece in enumerate(pieces)], ".")
 
 
 def listed(items: Iterable[str | Box | Code | Link | Words]) -> Words:

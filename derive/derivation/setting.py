@@ -24,7 +24,7 @@ from ..notation.symbols import LONGEST_NAME, Symbols
 from ..terms import DERIVATIVES, Problem, Term, postorder, squeezed, subterms, variable
 from ..terms.ops.indexing import integer_range
 from .program import inputs, leaves, opened_parts
-from .record import Block, Code, Equations, Line, Node, Paragraph, Table, Words, listed, words
+from .record import Block, Code, Equations, Line, Node, Paragraph, Table, Words, listed, sentence, words
 
 _ENTRIES = {
     "Real": "real",
@@ -44,8 +44,8 @@ def setting(problem: Problem, roots: Sequence[Term], symbols: Symbols) -> list[B
     values = [value for value in problem.values.values() if value in terms]
     declared, defined = ([v for v in values if (v.op == "variable") is wanted] for wanted in (True, False))
     blocks: list[Block] = [
-        Paragraph(words("{} could not be read: {}.", f"Line {e.span.line}" if e.span else "The file", e.message))
-        for e in problem.errors
+        Paragraph(sentence(error.message), f"Line {error.span.line} was not read." if error.span else "Not read.")
+        for error in problem.errors
     ]
     if declared:
         sizes = list(dict.fromkeys(name for value in declared for size in value.shape for name in size.names))
@@ -161,7 +161,7 @@ def graph(roots: Sequence[Term], symbols: Symbols) -> list[Node]:
     targets = {term.args[1] for term in derivatives}
     losses = [name for term in derivatives for name in leaves(term.args[0])]
     places: dict[Term, int] = {}
-    nodes = []
+    nodes: list[Node] = []
     for value in postorder(losses, lambda value: leaves(value.args[0]) if value.args else ()):
         sources = leaves(value.args[0]) if value.args else []
         pulled = [source for source in inputs(value) if source in targets]

@@ -12,9 +12,9 @@ from functools import cached_property, reduce
 from operator import add
 
 from ..advice.fingerprints import Fingerprints
-from ..advice.workbench import Workbench, forward_parts, length, polished, with_derivatives
+from ..advice.workbench import Workbench, forward_parts, length, polished, usable_names
 from ..notation.boxes import Box, derivative
-from ..terms import Problem, Term, build, postorder
+from ..terms import Problem, Term, build, postorder, subterms
 from ..verdicts import Judge
 from .checks import Checks
 from .edges import Edge
@@ -53,9 +53,14 @@ class Step:
     title: Box
     node: Term
     forms: list[Term]
+    of: Term | None = None
     wrt: Term | None = None
     loss: Loss | None = None  # for a gradient
     edges: list[tuple[Edge, Step | None]] = field(default_factory=list)
+
+    @property
+    def earlier(self) -> list[Step]:
+        return [step for _, step in self.edges if step]
 
     @property
     def short(self) -> Term:
@@ -77,41 +82,37 @@ class Steps:
         self._losses: dict[tuple[Term, Term | None], Loss] = {}
         self._edges: dict[tuple[Term, Term, bool], Edge] = {}
         self._jacobians: dict[tuple[Term, Term], Step] = {}
-        sound = [value for value in problem.values.values() if not value.fault]
-        self._derived = with_derivatives(sound)
-        self._values = [value for value in sound if value not in self._derived]
-        gradients = [
-            (value.args[0].args, name)
-            for name, value in problem.values.items()
-            if value in self._derived and value.args[0].op == "grad"
-        ]
-        self._aliases = {(of.name, wrt.name): name for (of, wrt), name in reversed(gradients) if of.name}
+        gradients = [(name, value.args[0]) for name, value in problem.values.items() if value.args]
+        self._aliases = {(g.args[0].name, g.args[1].name): name for name, g in reversed(gradients) if g.op == "grad"}
 
     @cached_property
     def bench(self) -> Workbench:
-        """Knows the file's values, so that a result can be recognised as one of them."""
+        """Knows the file's values, so that a result can be recognised as one of them. Not those with a stopped part:
+        they may equal a gradient, but have other derivatives."""
         program = self.program
-        names = [program.shown(value) for value in self._values]
+        values = [program.shown(value) for value in usable_names(program.problem.values.values())]
         within = [program.shown(part) for term in program.differentiated for part in forward_parts(term)]
-        names = [
-            name
-            for name in postorder(names, lambda value: leaves(value.args[0]) if value.op == "named" else ())
-            if name.name
-        ]
-        return Workbench(within, names, Fingerprints(within, self.checks.judge.seed), self.checks.deadline)
+        stopped: set[Term] = set()
+        for term in (terms := list(subterms(*values))):
+            if term.op == "stop_gradient" or not stopped.isdisjoint(term.args):
+                stopped.add(term)
+        names = [term for term in terms if term.name and term not in stopped]
+        prints = Fingerprints(within, self.checks.judge.seed)
+        return Workbench([term for term in within if term not in stopped], names, prints, self.checks.deadline)
 
     def _carry_out(self, term: Term, args: Sequence[Term]) -> Term:
         if term.op == "call":
-            step = self._direct(term.with_args(*args), self.program.box(term))
-        elif term.op == "jacobian":
-            step = self._jacobian(self.program.helper(args[0]), args[1])
+            return self._direct(term.with_args(*args), self.program.box(term)).node
+        value = self.program.helper(args[0], loss=term.op == "grad")
+        if term.op == "jacobian":
+            step = self._jacobian(value, args[1])
         else:
-            value, seed = self.program.helper(args[0], loss=term.op == "grad"), args[2] if args[2:] else None
+            seed = args[2] if term.op == "vjp" else None
             if (value, seed) not in self._losses:
                 symbol = self.program.new_symbol("ℓLψ") if seed else self.program.box(value)
                 self._losses[value, seed] = Loss(value, symbol, seed)
             step = self._gradient(self._losses[value, seed], args[1])
-        self.checks.require(term, step.node)
+        self.checks.confirm(term, step.node)
         return step.node
 
     def _edge(self, value: Term, operand: Term, is_loss: bool = False) -> Edge:
@@ -129,12 +130,13 @@ class Steps:
             return [user for user in loss.users.get(value, ()) if loss.seed or user is not loss.value]
 
         for value in postorder([target], users, loss.steps):
-            ends = [
-                (user, loss.steps.get(user) if user in users(value) else None) for user in loss.users.get(value, ())
+            edges: list[tuple[Edge, Step | None]] = [
+                (self._edge(user, value), loss.steps[user]) for user in users(value)
             ]
-            edges = [(self._edge(user, value, not above), above) for user, above in ends]
+            if not loss.seed and loss.value in loss.users.get(value, ()):
+                edges.append((self._edge(loss.value, value, is_loss=True), None))
             if edges:
-                form = _total([edge.matrix(above and above.short) for edge, above in edges])
+                form = _total([edge.matrix(above.short if above else None) for edge, above in edges])
             elif value is loss.value and loss.seed:
                 form = loss.seed if loss.seed.shape == value.shape else build("reshape", loss.seed, shape=value.shape)
             else:
@@ -142,28 +144,28 @@ class Steps:
             forms = [form, *self._shorter(form)] if edges else [form]
             alias = None if loss.seed else self._aliases.get((loss.value.name, value.name))
             step = loss.steps[value] = self._record(derivative(loss.symbol, self.program.box(value)), forms, alias)
-            step.wrt, step.loss, step.edges = value, loss, edges
+            step.of, step.wrt, step.loss, step.edges = loss.value, value, loss, edges
         return loss.steps[target]
 
     def _shorter(self, form: Term) -> list[Term]:
         """The form with earlier steps substituted and the file's own names recognised, if that is an improvement."""
-        bench, candidates, term = self.bench_for(form), [], form
+        algebra, candidates, term = self.bench_for(form).algebra, [], form
         for depth in range(DEEPEST + 1):
-            earlier = [name for name in leaves(term) if name in self.by_node]
+            earlier = self.cited(term)
             if depth in (1, DEEPEST) or not earlier:
-                candidates.append(bench.algebra.fit(self.bench_for(term).simplifier.simplify(term), form.shape))
+                candidates.append(algebra.fit(self.bench_for(term).simplifier.simplify(term), form.shape))
             if not earlier:
                 break
             term = opened(term, earlier)
-        best = polished(min(candidates, key=bench.algebra.cost))
-        gain = bench.algebra.cost(bench.algebra.tidy(form)) - bench.algebra.cost(best)
-        worthwhile = gain > 0.9 or (
-            gain > -1.2
-            and any(n in self.by_node for n in leaves(form))
-            and not any(n in self.by_node for n in leaves(best))
-            and len(leaves(best)) <= len(leaves(form)) + 1
-        )
-        return [best] if worthwhile and (self.checks.grounds(form, best) or self.checks.holds(form, best)) else []
+        best = polished(min(candidates, key=algebra.cost))
+        stands_alone = self.cited(form) and not self.cited(best)  # which is worth one more operation
+        if algebra.cost(best) - algebra.cost(algebra.tidy(form)) > (1.2 if stands_alone else -0.9):
+            return []
+        return [best] if self.checks.grounds(form, best) or self.checks.holds(form, best) else []
+
+    def cited(self, term: Term) -> list[Term]:
+        """The results of steps that a term is written in."""
+        return [name for name in leaves(term) if name in self.by_node]
 
     def bench_for(self, term: Term) -> Workbench:
         """The bench, which from now on sees the term's names as names."""
@@ -173,8 +175,10 @@ class Steps:
         return bench
 
     def _direct(self, term: Term, title: Box) -> Step:
+        """In one go, for a Jacobian or the slope of a function; with the file's abbreviations open, then closed."""
         bench = self.bench_for(term)
         form = bench.inlined(bench.written_out(term))
+        self.checks.require(term, form)
         spelt = opened(form, self.program.backward)
         return self._record(title, [spelt, form] if leaves(spelt) != leaves(form) and length(spelt) < 40 else [form])
 
@@ -187,10 +191,6 @@ class Steps:
                 term = build("jacobian", value, wrt)
                 self.bench_for(value.args[0] if value.args else value)
                 step = self._jacobians[value, wrt] = self._direct(term, self.program.box(term))
-                step.wrt, step.edges = (
-                    wrt,
-                    [(self._edge(value, x), None if x is wrt else self._jacobians[x, wrt]) for x in operands],
-                )
-                if value is not target:
-                    self.checks.require(term, step.node)
+                step.of, step.wrt = value, wrt
+                step.edges = [(self._edge(value, x), None if x is wrt else self._jacobians[x, wrt]) for x in operands]
         return self._jacobians[target, wrt]

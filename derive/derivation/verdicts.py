@@ -13,9 +13,10 @@ from ..notation.symbols import Symbols
 from ..report import WRONG, ClaimResult, Counterexample
 from ..terms import Claim, Term, postorder
 from .program import is_derivative, opened_parts
-from .record import Block, Code, Equations, Line, Paragraph, Words, listed, words
+from .record import Block, Code, Equations, Line, Paragraph, Words, listed, sentence, words
 
 MOST_CONDITIONS, MOST_CHARACTERS = 8, 240
+_RELATIONS = {"refuted": "≠", "ill-shaped": "≠", "approximate": "≈"}
 _SIGNS = {">": ">", ">=": "≥", "!=": "≠"}
 
 
@@ -29,11 +30,6 @@ class Quoter:
     def spell(self, term: Term) -> str:
         self.terms[text := self._spell(term)] = term
         return text
-
-    def sentence(self, message: str) -> Words:
-        """A diagnostic's words, with what it quotes as code."""
-        pieces = re.split("`([^`]*)`", message[:1].upper() + message[1:])
-        return (*[Code(piece) if n % 2 else piece for n, piece in enumerate(pieces)], ".")
 
     def condition(self, text: str) -> Words:
         ends = [match.start() for match in re.finditer(" ", text) if text[: match.start()] in self.terms]
@@ -55,7 +51,7 @@ def statement(claim: Claim, result: ClaimResult, symbols: Symbols) -> Equations:
             EMPTY if n else left,
             right,
             words(verdict) if verdict != "proved" and rights[1:] else (),
-            operator("≠") if verdict in WRONG else EQUALS,
+            operator(_RELATIONS.get(verdict, "=")),
         )
         for n, (right, verdict) in enumerate(zip(rights, result.steps))
     ]
@@ -69,7 +65,7 @@ def verdict_paragraph(result: ClaimResult, quoter: Quoter, claim: Claim | None =
     elif result.verdict == "proved":
         parts.append(words("The claim holds for all sizes{}", ", wherever" if result.conditions else "."))
     elif result.message:
-        parts.append(quoter.sentence(result.message))
+        parts.append(sentence(result.message))
     if result.conditions and result.verdict not in WRONG:
         conditions = [quoter.condition(text) for text in result.conditions[:MOST_CONDITIONS]]
         more = [words("{} more", str(extra))] if (extra := len(result.conditions) - len(conditions)) else []
@@ -87,7 +83,7 @@ def verdict_paragraph(result: ClaimResult, quoter: Quoter, claim: Claim | None =
 
 def fix_blocks(result: ClaimResult, quoter: Quoter, left: Term | None = None) -> Iterator[Block]:
     help = result.diagnostic and result.diagnostic.help
-    advice = quoter.sentence(help) if help else ()
+    advice = sentence(help) if help else ()
     if result.fix and not any(result.fix == piece.text for piece in advice if isinstance(piece, Code)):
         advice = words("{}{}The right side should be {}.", advice, " " * bool(advice), Code(result.fix))
     if advice:

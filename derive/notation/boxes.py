@@ -148,7 +148,7 @@ def rational(value: Fraction, *, slashed: bool = False) -> Box:
         return negated(rational(-value, slashed=slashed))
     top, bottom = digits(value.numerator), digits(value.denominator)
     places = next((n for n in range(3, 40) if 10**n % value.denominator == 0), None)
-    if places and value.denominator > 100:
+    if places and value.denominator % 25 == 0 and value.denominator > 100:
         whole, rest = divmod(int(value * 10**places), 10**places)
         return digits(f"{whole}.{rest:0{places}}")
     if value.denominator == 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from .boxes import EMPTY, Binding, Box, fence, held, is_tall, mark, merged, needs_gap, operator, superscript
+from .boxes import EMPTY, Binding, Box, digits, fence, held, is_tall, mark, merged, needs_gap, operator, superscript
 
 SCRIPT_SCALE = 0.8
 _SIGNS = {"∑": 1.65, ",": 0.3, "′": 0.32, "/": 0.5, ":": 0.85, "…": 1.4, "∞": 1.0, "→": 1.6, "∂": 0.6, "=": 1.35}
@@ -71,7 +71,9 @@ _NEVER = 1000
 def _pieces(box: Box, cost: int, depth: int, limit: float) -> Iterator[tuple[int, Box]]:
     """The box in small pieces, each with the cost of a cut in front of it."""
     parts = box.parts
-    if width(box) <= (limit / 3 if box.kind in ("row", "product", "fence") else limit - 4) or not parts:
+    if box.kind == "number" and width(box) > limit / 3:
+        yield from ((0 if n else cost, digits(box.text[n : n + 10])) for n in range(0, len(box.text), 10))
+    elif width(box) <= (limit / 3 if box.kind in ("row", "product", "fence") else limit - 4) or not parts:
         yield cost, box
     elif box.kind in ("row", "product"):
         for before, part in zip((EMPTY, *parts), parts):
@@ -100,7 +102,7 @@ def _on_one_level(box: Box) -> Box:
     if box.kind == "fraction":
         return Box("row", "", (held(base, Binding.ATOM), operator("/"), held(rest[0], Binding.ATOM)))
     if box.kind == "root":
-        return superscript(fence(base), Box("number", "1/2"))
+        return superscript(fence(base), digits("1/2"))
     if box.kind == "entry":
         return Box(
             "row", "", (base, fence(Box("row", "", tuple(p for r in rest for p in (operator(","), r))[1:]), "[]"))

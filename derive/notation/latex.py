@@ -94,15 +94,12 @@ def _concatenated(pieces: list[str]) -> str:
 
 
 def _word(text: str) -> str:
-    if text in _OPERATORS:
-        return f"\\{text}"
-    spelt = [
-        _ESCAPES.get(c)
-        or COMMANDS.get(c)
-        or (c if c.isascii() and c.isprintable() else f"\\text{{{c if c.isprintable() else '?'}}}")
-        for c in text
-    ]
-    return f"\\mathrm{{{_concatenated(spelt).replace('}' + chr(92) + 'text{', '') if not text.isascii() and text.isalpha() else _concatenated(spelt)}}}"
+    def spelt(character: str) -> str:
+        if known := _ESCAPES.get(character) or COMMANDS.get(character):
+            return known
+        return "?" if not character.isprintable() else character if character.isascii() else f"\\text{{{character}}}"
+
+    return f"\\{text}" if text in _OPERATORS else f"\\mathrm{{{_concatenated(list(map(spelt, text)))}}}"
 
 
 def _ends_in_script(box: Box) -> bool:
@@ -118,7 +115,8 @@ def _takes_prime(box: Box) -> bool:
 
 
 def _script(sign: str, box: Box) -> str:
-    text = latex(box, display=False).replace("'", "\\prime ") if box.text == "′" else latex(box, display=False)
+    text = latex(box, display=False)
+    text = text.replace("'", "\\prime ") if sign == "^" else text
     return "" if box == EMPTY else sign + (text if len(text) == 1 or text == "\\top" else f"{{{text.strip()}}}")
 
 

@@ -67,7 +67,7 @@ def _verdicts(derivation: Derivation, key: str) -> str:
     notes = [f"line {fault.span.line}: {fault.message}" if fault.span else fault.message for fault in faults]
     rows = [
         f'<tr><td>{_badge(section)}<td><a href="#{key}-claim{n}">{_text(section.title)}</a>'
-        f"<td>{_equations(section.statement._replace(lines=[line._replace(reason=()) for line in section.statement.lines]), key, 30)}\n"
+        f"<td>{_equations(section.statement, key, COLUMN_EMS - 8)}\n"
         for n, section in enumerate(derivation.sections)
     ]
     errors = "".join(f'<p class="refuted">{_text(note)}</p>\n' for note in notes)

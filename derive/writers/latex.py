@@ -4,8 +4,8 @@ import re
 import unicodedata
 
 from ..derivation.record import Block, Code, Derivation, Equations, Link, Paragraph, Table, Words
-from ..notation.boxes import Box
-from ..notation.breaking import broken
+from ..notation.boxes import Box, word
+from ..notation.breaking import broken, width
 from ..notation.latex import COMMANDS, latex
 from .styled import printable
 
@@ -24,8 +24,14 @@ _OPENING = r"""\begingroup
 \allowdisplaybreaks \setlength{\jot}{3pt} \setlength{\abovedisplayskip}{5pt} \setlength{\belowdisplayskip}{5pt}
 \setlength{\parindent}{0pt} \setlength{\emergencystretch}{\linewidth}
 """
-_FALLBACK = r"""% XeLaTeX and LuaLaTeX print any character that the font has; pdfLaTeX prints its code.
-\providecommand{\derivechar}[2]{\ifdefined\Umathcode#1\else\mbox{\scriptsize\textup{[U+#2]}}\fi\allowbreak}
+_FALLBACK = r"""% XeLaTeX and LuaLaTeX print a character if the font or a CJK package has it. Else its code is printed.
+\providecommand{\derivechar}[2]{\ifnum0\ifdefined\Umathcode\iffontchar\font"#2 1\fi\ifdefined\CJKfamily1\fi\fi>0
+  #1\else\mbox{\scriptsize\textup{[U+#2]}}\fi\allowbreak}
+"""
+_TABLE = r"""
+\smallskip{\small\quad\begin{tabular}{%s}
+  %s \\ \hline\rule{0pt}{2.6ex}%%
+%s\end{tabular}}\par\medskip
 """
 _ESCAPES = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
@@ -33,6 +39,10 @@ _ESCAPES = {
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"},
     **{"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "−": "$-$", "′": "$'$", "\xa0": "~"},
     **{sign: f"\\ensuremath{{{command}}}" for sign, command in COMMANDS.items()},
+}
+_LETTERS = {
+    **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo")),  # Greek letters that TeX leaves to the Latin ones
+    **{sign: f"\\{name}{{}}" for sign, name in zip("ßæÆøØœłŁ", ["ss", "ae", "AE", "o", "O", "oe", "l", "L"])},
 }
 _TEXT_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc"))
 
@@ -66,13 +76,19 @@ def _block(block: Block, limit: float) -> str:
                 for row in block.rows(limit)
             ]
             return "\\begin{align*}\n" + " \\\\{}\n".join(rows) + "\n\\end{align*}\n"
+        case Table(_, cells) if sum(max(map(_ems, column)) + 1.3 for column in zip(*cells)) > limit:
+            return "".join(f"\n{'; '.join(map(_words, row))}.\n" for row in cells) + "\n"
         case Table(header, cells):
             rows = ["  " + " & ".join(map(_words, row)) + " \\\\\n" for row in cells]
-            head = f"\\begin{{tabular}}{{{'l' * len(header)}}}\n  {' & '.join(header)} \\\\ \\hline\\rule{{0pt}}{{2.6ex}}%\n"
             chunks = ["".join(rows[n : n + TABLE_ROWS]) for n in range(0, len(rows), TABLE_ROWS)]
-            return "".join(
-                f"\n\\smallskip{{\\small\\quad{head}{chunk}\\end{{tabular}}}}\\par\\medskip\n" for chunk in chunks
-            )
+            return "".join(_TABLE % ("l" * len(header), " & ".join(header), chunk) for chunk in chunks)
+
+
+def _ems(words: Words) -> float:
+    return sum(
+        width(piece if isinstance(piece, Box) else word(piece if isinstance(piece, str) else str(piece[0])))
+        for piece in words
+    )
 
 
 def _words(words: Words) -> str:
@@ -103,10 +119,11 @@ def _text(text: str) -> str:
 
 def _character(character: str) -> str:
     """A character outside ASCII, in text mode, for any engine and any font encoding."""
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _TEXT_ACCENTS:
         return f"\\{_TEXT_ACCENTS[marks[0]]}{{{base}}}"
-    letters = {"ß": "ss", "æ": "ae", "Æ": "AE", "ø": "o", "Ø": "O", "œ": "oe", "ł": "l", "Ł": "L"}
-    if character in letters:
-        return f"\\{letters[character]}{{}}"
+    if base in _LETTERS and not marks:
+        return _LETTERS[base]
+    if (greek := COMMANDS.get(base) or _LETTERS.get(base)) and marks == ["\u0301"] and "Α" <= base <= "ω":
+        return f"\\ensuremath{{\\acute{{{greek}}}}}"
     return f"\\derivechar{{{character}}}{{{ord(character):04X}}}"
