@@ -84,7 +84,7 @@ class Evaluator:
 
     def nudged(self, y: Node, x: Node, nudge: Array, frame: Frame) -> Array:
         """`y` with `nudge` added to `x`. The nudge has two batch axes more than the frame, and so has the result."""
-        path, _ = self.graph.path(y, x)
+        path = self.graph.path(y, x).nodes
         inner = Frame(frame, {**frame.nudges, x: frame.nudges[x] + nudge if x in frame.nudges else nudge})
         if prod(nudge.shape[:2]) * sum([frame[node].size for node in (x, *path)]) > self.math.limit:
             raise TooLarge
@@ -99,52 +99,44 @@ class Evaluator:
     def derivative(self, node: Node, frame: Frame, entries: Array | None = None) -> Array:
         """The value of a derivative; with `entries`, only at those flat positions of the nudged value."""
         point, math, (y, x) = self.point, self.math, node.args[:2]
-        shape, between = point.shape(x.term.shape), (1,) * (2 * frame.depth + 1)
-        size, step = prod(shape), math.step(frame.depth + 1 + self.graph.path(y, x)[1])
+        shape, batch = point.shape(x.term.shape), (1,) * (2 * frame.depth + 1)
+        size, step = prod(shape), math.step(frame.depth + 1 + self.graph.path(y, x).order)
         count = 1 if node.op == "prime" else size if entries is None else entries.size
         if 15 * count * size > math.limit:
             raise TooLarge
-        nudge, picked = np.zeros((5, count, size), frame[x].dtype), np.arange(count)
+        nudge, rows = np.zeros((5, count, size), frame[x].dtype), np.arange(count)
         if node.op == "prime":
             nudge[:, 0] = _STENCIL * step
-        else:
-            nudge[:, picked, picked if entries is None else entries] = _STENCIL * step
-        if folded := point.folded and node.op != "prime":  # an entry that stands for c others moves them all
-            counts = point.counts(x.term.shape).ravel()[picked if entries is None else entries]
-            reach = np.exp2(np.round(np.log2(counts) / 2))
-            nudge = nudge / math.lift(reach)[:, None]
-        f = self.nudged(y, x, nudge.reshape(5, count, *between, *shape), frame)
+            return np.asarray(self._slopes(node, nudge.reshape(5, 1, *batch, *shape), step, frame)[0])
+        columns = rows if entries is None else entries
+        nudge[:, rows, columns] = _STENCIL * step
+        if point.folded:  # an entry that stands for c of them moves them all, each by about 1 / sqrt(c)
+            counts = point.counts(x.term.shape).ravel()[columns]
+            reach = math.lift(np.exp2(np.log2(counts) // 2))
+            nudge = nudge / reach[:, None]
+        slopes = self._slopes(node, nudge.reshape(5, count, *batch, *shape), step, frame)
+        slopes = slopes.transpose(*range(1, slopes.ndim), 0)
+        if point.folded:
+            slopes = slopes * reach / math.lift(counts)
+        return slopes.reshape(slopes.shape[: len(batch)] + (point.shape(node.term.shape) if entries is None else (-1,)))
 
-        rank = y.term.rank
+    def _slopes(self, node: Node, nudge: Array, step: Any, frame: Frame) -> Array:
+        """How a derivative's function changes along the stencil, which is the first axis of `nudge`, in each lane."""
+        math, (y, x) = self.math, node.args[:2]
+        f, rank = self.nudged(y, x, nudge, frame), y.term.rank
         if node.op == "vjp":
-            cotangent = frame[node.args[2]]
-            f = f * cotangent.reshape(
-                cotangent.shape[: cotangent.ndim - node.args[2].term.rank] + f.shape[f.ndim - rank :]
-            )
+            weights = frame[node.args[2]]
+            f = f * weights.reshape(weights.shape[: weights.ndim - node.args[2].term.rank] + f.shape[f.ndim - rank :])
         if node.op in ("grad", "vjp") and rank:
             f, rank = total(self.site, y.term, f, tuple(range(-rank, 0))), 0
-        slopes = self._slopes(f, rank, step, y.may_kink)
-        if node.op == "prime":
-            return np.asarray(slopes[0])
-        slopes = slopes.transpose(*range(1, slopes.ndim), 0)
-        if folded:
-            slopes = slopes * math.lift(reach) / math.lift(counts)
-        return (
-            slopes.reshape(slopes.shape[: len(between)] + point.shape(node.term.shape)) if entries is None else slopes
-        )
-
-    def _slopes(self, f: Array, rank: int, step: Any, may_kink: bool) -> Array:
-        """The derivative in each lane, from the values `f` along the stencil, which is their first axis."""
-        math, units, changes, size = self.math, (1,) * rank, f - f[2], abs(f[2])
-        slopes = np.add.reduce(
-            _TWELFTHS.astype(f.dtype).reshape(5, *(1,) * (f.ndim - rank - 2), 3, *units) * changes
-        ) / (12 * step)
-        slopes = slopes + _LANES.astype(f.dtype).reshape(3, *units) * (
-            size * (math.eps / step)
-        )  # a change too small to register
-        if may_kink:  # a fourth difference is of order step⁴ if f is smooth, and of order step at a kink
+        changes, size, lane_shape = f - f[2], abs(f[2]), (3, *(1,) * rank)
+        twelfths = _TWELFTHS.astype(f.dtype).reshape(5, *(1,) * (f.ndim - rank - 2), *lane_shape)
+        slopes: Array = np.add.reduce(twelfths * changes) / (12 * step)
+        if y in self.graph.path(y, x).nodes:  # it may have changed by too little to register
+            slopes = slopes + _LANES.astype(f.dtype).reshape(lane_shape) * (size * (math.eps / step))
+        if y.may_kink:  # a fourth difference is of order step⁴ if f is smooth, and of order step at a kink
             fourth = changes[0] + changes[4] - 4 * (changes[1] + changes[3])
             kinked = abs(fourth) > step * np.sqrt(step) * (1 + size + abs(slopes))
             math.singular |= bool(kinked.any())
             slopes = math.undefined_where(kinked, slopes)
-        return np.asarray(slopes)
+        return slopes

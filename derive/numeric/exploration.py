@@ -1,7 +1,7 @@
 """Where to look: the sizes of a confirmation, and the points of a search."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from .trial import Trial
 ROOMY = 400  # entries of the largest array at sizes that are freely chosen
 _MOST_WORK = 3_000_000  # in one search: the number of operations times the entries of the largest array
 _MOST_SWITCHES = 16
+_MOST_MISSES = 6  # failures to steer into the domain
 _SMALL_SIZES = [(1,), (2,), (2, 1), (1, 2), (2, 3), (3, 2), (3,), (2, 3, 4), (4, 2, 3), (3, 4, 2), (4,), (5, 2), (2, 5)]
 _FAR = [Style(0.02), Style(1e-4), Style(300.0), Style(1e6), Style(20.0, 30.0), Style(20.0, -30.0)]
 
@@ -56,10 +57,12 @@ def scattered(trial: Trial) -> Iterator[Point]:
         ((sizes, style) for sizes in small[:2] for style in [SMALL, *_FAR]),
         ((sizes, style) for sizes in _affordable(survey, _large_sizes(survey)) for style in (PLAIN, POSITIVE)),
     )
-    work = 0
+    work = misses = 0
     for draw, (sizes, style) in enumerate(plans):
         point = bench.point(sizes, style, 10 + draw)
-        yield (steer(trial, point) if style is PLAIN else None) or point
+        steered = steer(trial, point) if style is PLAIN and misses < _MOST_MISSES else point
+        misses += steered is None
+        yield steered or point
         if (work := work + len(survey.nodes) * survey.largest(sizes)) > _MOST_WORK:
             return
 
@@ -76,7 +79,7 @@ def crossings(trial: Trial) -> Iterator[Point]:
     for pattern in ([1], [2]) if nodes else ():
         point = steer(trial, trial.bench.point(trial.survey.sizes(pattern), PLAIN, 9))
         for node in nodes:
-            if point is None or trial.survey.largest(dict(point.sizes)) > ROOMY:
+            if point is None or trial.survey.largest(point.sizes) > ROOMY:
                 break
             try:
                 with (evaluator := trial.bench.evaluator(point)).math.context():
@@ -86,6 +89,16 @@ def crossings(trial: Trial) -> Iterator[Point]:
             for sign, margin in ((other, 1e-4), (-other, 1e-4), (other, 1.0)):
                 if crossed := steer(trial, point, Demand(node, sign), margin=margin):
                     yield (point := crossed)
+
+
+def modest(trial: Trial) -> Iterator[Point]:
+    """A few points of the domain that are cheap enough for high precision."""
+    survey = trial.survey
+    patterns = [(1,), (2, 1), (1, 2)] if survey.order > 1 else [(1,), (2,), (3, 1, 2)]
+    plans = [*zip(patterns, repeat(survey.styles[0])), ((1,), NEGATIVE)][: 2 if survey.is_deep else None]
+    for draw, (pattern, style) in enumerate(plans):
+        point = trial.bench.point(survey.sizes(pattern), style, draw)
+        yield steer(trial, point) or point
 
 
 def is_always_singular(trial: Trial) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 from ..terms import OPS, Term, postorder
 from .rules import RULES
@@ -43,6 +44,13 @@ class Node:
         return node
 
 
+class Path(NamedTuple):
+    """The nodes under `y` that a nudge of `x` moves, operands first, and how many derivatives nest among them."""
+
+    nodes: list[Node]
+    order: int
+
+
 def below(*roots: Node) -> Iterator[Node]:
     """Every node under the roots, operands first."""
     return postorder(roots, _ARGS)
@@ -65,7 +73,7 @@ class Graph:
     def __init__(self) -> None:
         self._nodes: dict[Term, Node] = {}
         self._primes: set[Term] = set()
-        self._paths: dict[tuple[Node, Node], tuple[list[Node], int]] = {}
+        self._paths: dict[tuple[Node, Node], Path] = {}
 
     def node(self, root: Term) -> Node:
         nodes = self._nodes
@@ -92,14 +100,13 @@ class Graph:
             derivative = value
         return (term.expansion,)
 
-    def path(self, y: Node, x: Node) -> tuple[list[Node], int]:
-        """The nodes under `y` that a nudge of `x` moves, in order, and how many derivatives nest among them."""
+    def path(self, y: Node, x: Node) -> Path:
         if (y, x) not in self._paths:
             moved = {x: None}
             for node in postorder([y], lambda node: node.args if node.height > x.height else ()):
                 if node.op != "stop_gradient" and not moved.keys().isdisjoint(node.args):
                     moved[node] = None
-            path = list(moved)[1:]
-            inner = [1 + self.path(*node.args[:2])[1] for node in path if node.rule is None]
-            self._paths[y, x] = path, max(inner, default=0)
+            nodes = list(moved)[1:]
+            orders = [1 + self.path(*node.args[:2]).order for node in nodes if node.rule is None]
+            self._paths[y, x] = Path(nodes, max(orders, default=0))
         return self._paths[y, x]

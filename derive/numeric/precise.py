@@ -25,16 +25,20 @@ def _each(function: Callable[..., Any], *arrays: Any) -> Array:
     return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
 
 
-def _by_mpmath(name: str, x: Decimal) -> Decimal:
+def _transcendental(name: str, x: Decimal) -> Decimal:
+    """Decimals have `exp` and `ln` of their own, which are as fast as mpmath's up to about 100 digits."""
+    digits = getcontext().prec
+    if name in ("exp", "ln") and (digits < 100 or not x.is_finite() or x.adjusted() > 9):
+        return Decimal(getattr(x, name)())
+    if not x.is_finite() or x.adjusted() > digits:
+        return Decimal(1).copy_sign(x) if name == "erf" and x == x else Precise.nan
     import mpmath
 
-    if x.adjusted() > getcontext().prec:
-        return Precise.nan
-    with mpmath.workdps(getcontext().prec):
+    with mpmath.workdps(digits):
         return Decimal(str(getattr(mpmath, name)(mpmath.mpf(str(x)))))
 
 
-_SIN, _COS, _ACOS, _ERF = (partial(_by_mpmath, name) for name in ("sin", "cos", "acos", "erf"))
+_EXP, _LN, _SIN, _COS, _ACOS, _ERF = (partial(_transcendental, f) for f in ("exp", "ln", "sin", "cos", "acos", "erf"))
 
 
 class Precise(Arithmetic):
@@ -90,12 +94,12 @@ class Precise(Arithmetic):
         return self._costly(_ERF, x)
 
     def exp(self, x: Array) -> Array:
-        result = self._costly(Decimal.exp, x)
+        result = self._costly(_EXP, x)
         self.note(result.flat)
         return result
 
     def ln(self, x: Array) -> Array:
-        return self._cancelled(self._costly(Decimal.ln, x), _ONE)
+        return self._cancelled(self._costly(_LN, x), _ONE)
 
     def sqrt(self, x: Array) -> Array:
         return self._costly(Decimal.sqrt, x)

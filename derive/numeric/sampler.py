@@ -90,7 +90,7 @@ class Sampler:
         lengths = chain(pattern, cycle([3, 2, 4]))
         sizes = defaultdict(lengths.__next__, self._sizes or {})
         for name in survey.names + (survey.foldable if self._sizes is None else []):
-            sizes[name]  # noqa: B018
+            sizes[name]
 
         def drawn(draw: int, style: Style) -> Point:
             return Point(f"{self.seed} {draw}", sizes, style, self._values)

@@ -1,6 +1,6 @@
 """What some terms are made of, and so at which points they can be tried."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import cycle
 from math import prod
@@ -43,7 +43,7 @@ class Survey:
         named = {name: next(lengths) for name in self.names}
         return named | {name: min(max(next(lengths), 2), LONG) for name in self.foldable}
 
-    def largest(self, sizes: dict[str, int]) -> int:
+    def largest(self, sizes: Mapping[str, int]) -> int:
         """The number of entries of the largest array."""
         return max([prod([sizes.get(str(d)) or d.at(sizes) for d in shape]) for shape in self.shapes], default=1)
 

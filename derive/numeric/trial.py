@@ -56,6 +56,7 @@ class Trial:
         self.bench, self.deadline = bench, deadline
         self.left, self.right, self.domain = map(bench.graph.node, (left, right, domain))
         self.survey = Survey(self.domain, self.left, self.right)
+        self.most_digits = MOST_DIGITS
         self._variants: list[list[Node]] = []
 
     def tolerate(self, sides: Sequence[Term]) -> None:
@@ -104,7 +105,7 @@ class Trial:
             needed = orders * (math.greatest - math.least + 10)
             if comparison.outcome is Outcome.UNDEFINED and self.survey.order:
                 needed *= 2  # a step that is too long can leave the domain
-            if needed > MOST_DIGITS or (comparison.fails and math.untypical):
+            if needed > self.most_digits or (comparison.fails and math.untypical):
                 return Evidence(Comparison(Outcome.UNSURE), evaluator)
         return Evidence(comparison, evaluator)
 

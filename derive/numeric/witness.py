@@ -10,7 +10,7 @@ from ..budget import Deadline
 from ..terms import Term, build
 from .comparison import Comparison, Outcome
 from .evaluator import Evaluator
-from .exploration import ROOMY, crossings, is_always_singular, scattered, typical_sizes
+from .exploration import ROOMY, crossings, is_always_singular, modest, scattered, typical_sizes
 from .miniature import miniatures
 from .points import NEGATIVE, PLAIN, WIDE, Point
 from .shrinking import roundest, smallest
@@ -18,6 +18,7 @@ from .steering import steer
 from .trial import Bench, Evidence, Trial
 
 _MOST_ALARMS = 4  # of one kind, that are taken up in high precision in one pass
+_SEARCH_DIGITS = 300  # a far point that needs more is passed over
 _HEAVY = 10_000  # entries of the largest array, past which a claim is tried at very few points
 
 
@@ -60,16 +61,19 @@ class Witness:
                 self._enlarge(small)
             return
         self._alarms.clear()
+        most_digits, self.trial.most_digits = self.trial.most_digits, _SEARCH_DIGITS
         for point in chain(scattered(self.trial), crossings(self.trial)):
             seen = self._examine(point)
-            if seen.outcome is Outcome.UNSURE and self._is_worth_settling(seen):
+            is_small = self.survey.largest(point.sizes) <= self.survey.largest(self._least)
+            if seen.outcome is Outcome.UNSURE and is_small and self._is_worth_settling(seen):
                 self._weigh(point)
             if self.failure:
                 return
-        for draw, pattern in enumerate([(1,), (2,), (3, 2, 2), (1,)]):
-            start = self.bench.point(self.survey.sizes(pattern), self.styles[0] if draw < 3 else NEGATIVE, draw)
-            if not self.failure and (steered := steer(self.trial, start)):
-                self._weigh(steered)
+        self.trial.most_digits = most_digits
+        for point in modest(self.trial):
+            self._weigh(point)
+            if self.failure:
+                return
 
     def _confirm_at(self, sizes: dict[str, int]) -> bool:
         """Tries random points, then high precision, then steered points, until one of them tells."""
@@ -173,6 +177,8 @@ class Witness:
                 if evidence.comparison.outcome is outcome and self._refutes(evidence):
                     self.failure = evidence
                     return True
+                if evidence.comparison.outcome is Outcome.AGREE:  # the screen cannot be trusted
+                    break
         return False
 
     def _refutes(self, evidence: Evidence) -> bool:

@@ -9,7 +9,7 @@ from fractions import Fraction
 from time import monotonic
 
 from ..budget import Deadline, OutOfTime
-from ..numeric import Bench, Outcome, Witness, describe
+from ..numeric import Bench, Outcome, Witness, describe, is_defined_somewhere
 from ..prover import Condition, NoProof, Proof, Prover
 from ..report import Counterexample
 from ..terms import Term, number
@@ -93,7 +93,10 @@ class Judge:
             if not brief:
                 witness.search()
         if refutation := _refutation(witness):
-            return _CONTRADICTION if isinstance(outcome, Proof) else replace(refutation, no_proof=outcome)
+            if isinstance(outcome, NoProof):
+                return replace(refutation, no_proof=outcome)
+            # A proof says nothing if no point meets its conditions.
+            return _CONTRADICTION if is_defined_somewhere(*witness.terms, seed=self.seed) else refutation
         if not witness.points:
             return Decision("unproved", *_DOUBTS[witness.doubt])
         if isinstance(outcome, Proof):
