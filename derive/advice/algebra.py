@@ -36,12 +36,18 @@ def linear_operands(term: Term) -> range:
 def _weight(term: Term) -> float:
     if term.op == "einsum":
         return 1.2 * len(term.args)
-    return 1.5 if term.op == "index" and term.rank > 2 else WEIGHTS.get(term.op, 1.0)
+    if term.op == "index":  # a value that has been computed is worth reusing, even with an axis added
+        return 0.8 if term.args[0].op == "named" else 1.5 if term.rank > 2 else 1.0
+    return WEIGHTS.get(term.op, 1.0)
 
 
 def exact(value: Rational) -> Rational:
     """Integers hash and multiply far faster than fractions."""
     return value.numerator if value.denominator == 1 else value
+
+
+def magnitude(value: Rational) -> Rational:
+    return -value if value < 0 else value
 
 
 def total(polys: Iterable[Poly]) -> Poly:
@@ -75,6 +81,7 @@ class Algebra:
         self._written: dict[frozenset[tuple[Monomial, Rational]], Term] = {}
         self._roots: set[Term] = set()  # products and numbers that are atoms only under a fractional power
         self._spellings: dict[tuple[int, tuple[int, ...]], Any] = {}  # the file's own way to name some axes
+        self._decimals: set[Rational] = set()  # fractions that the file writes with a point
         self._sizes: dict[Term, tuple[frozenset[Term], int]] = {}
         self._costs: dict[Term, float] = {}
 
@@ -121,7 +128,7 @@ class Algebra:
         if not poly or not exponent:
             return {} if exponent > 0 else single(self.number(0), exponent) if exponent else UNIT
         coefficient, factors = self.factored(poly)
-        if exponent.denominator == 1 and abs(exponent) < 64:
+        if exponent.denominator == 1 and magnitude(exponent) < 64:
             return self.monomial(Fraction(coefficient) ** int(exponent), [(a, e * exponent) for a, e in factors])
         whole = all((e * exponent).denominator == 1 and self._is_root(atom) for atom, e in factors)
         if coefficient == 1 and (whole or [e for _, e in factors] == [1]):
@@ -139,11 +146,16 @@ class Algebra:
         for atom, exponent in factors:
             exponents[atom] = exact(exponents.get(atom, 0) + exponent)
         for atom, exponent in exponents.items():
-            if atom in self._roots and exponent.denominator == 1 and abs(exponent) < 64:
+            if atom in self._roots and exponent.denominator == 1 and magnitude(exponent) < 64:
                 rest = self.monomial(coefficient, [f for f in exponents.items() if f[0] is not atom])
                 return self.product(rest, self.power(self.read(atom), exponent))
         monomial = tuple(sorted([f for f in exponents.items() if f[1]], key=lambda f: self.age(f[0])))
-        if len(monomial) == 1 and monomial[0][1] == 1 and abs(coefficient) == 1 and monomial[0][0] in self.brackets:
+        if (
+            len(monomial) == 1
+            and monomial[0][1] == 1
+            and magnitude(coefficient) == 1
+            and monomial[0][0] in self.brackets
+        ):
             return scaled(self.brackets[monomial[0][0]], coefficient)
         return {monomial: exact(coefficient)}
 
@@ -157,10 +169,10 @@ class Algebra:
             return lead, first
         shared = dict(first)
         for monomial, _ in others:
-            shared = {a: min(e, shared[a], key=abs) for a, e in monomial if e * shared.get(a, 0) > 0}
+            shared = {a: min(e, shared[a], key=magnitude) for a, e in monomial if e * shared.get(a, 0) > 0}
         values = poly.values()
         content = exact(Fraction(gcd(*[c.numerator for c in values]), gcd(*[c.denominator for c in values])))
-        if content not in map(abs, values):
+        if content not in map(magnitude, values):
             content = 1
         if shared or content != 1:
             inverse = [(atom, -exponent) for atom, exponent in shared.items()]
@@ -211,6 +223,8 @@ class Algebra:
         args = [self._polys[arg] for arg in term.args]
         match term.op:
             case "number":
+                if "." in (term.params["text"] or ""):
+                    self._decimals.add(term.params["value"])
                 return scaled(UNIT, term.params["value"])
             case "ones" | "zeros":
                 return scaled(UNIT, term.op == "ones")
@@ -237,10 +251,10 @@ class Algebra:
             case "index" | "reshape" if term.shape == (*[ONE] * (term.rank - term.args[0].rank), *term.args[0].shape):
                 if term.op == "reshape" or set(term.params["key"]) <= {None, Slice(), ...}:
                     return args[0]
-        if term.op in ("index", "T", "mT") and len(args[0]) == 1 and all(e < 0 for _, e in next(iter(args[0]))):
-            if atoms_of(args[0]):  # x / y[:, None], rather than x * (1 / y)[:, None]
-                divisor = self.fit(self.write(self.power(args[0], -1)), term.args[0].shape)
-                return self.power(self.read(term.with_args(divisor, *term.args[1:])), -1)
+        is_reciprocal = len(args) == 1 == len(args[0]) and max([e for m in args[0] for _, e in m], default=0) < 0
+        if is_reciprocal and term.op in ("index", "T", "mT"):  # x / y[:, None], rather than x * (1 / y)[:, None]
+            divisor = self.fit(self.write(self.power(args[0], -1)), term.args[0].shape)
+            return self.power(self.read(term.with_args(divisor)), -1)
         scalars = []
         for n in linear_operands(term):
             if not args[n]:
@@ -309,7 +323,7 @@ class Algebra:
             parts.remove(first)
             term = self._write_monomial(*first)
             for monomial, c in parts:
-                term = self.node("add" if c > 0 else "sub", term, self._write_monomial(monomial, abs(c)))
+                term = self.node("add" if c > 0 else "sub", term, self._write_monomial(monomial, magnitude(c)))
             self._written[key] = term
             self._polys.setdefault(term, poly)
         return term
@@ -321,13 +335,15 @@ class Algebra:
                 del factors[atom]
                 atom, coefficient, factors[opposite] = opposite, -coefficient, 1
             self._absorb(atom, factors)
-        top, bottom = abs(coefficient.numerator), coefficient.denominator
-        decimal = top > 1 and bottom > 8 and 10**20 % bottom == 0
-        above = [self.number(abs(coefficient) if decimal else top)] * (top != 1)
+        top, bottom = magnitude(coefficient.numerator), coefficient.denominator
+        decimal = bottom > 1 and (
+            magnitude(coefficient) in self._decimals or (top > 1 and bottom > 8 and 10**20 % bottom == 0)
+        )
+        above = [self.number(magnitude(coefficient) if decimal else top)] * (top != 1 or decimal)
         below = [self.number(bottom)] * (bottom != 1 and not decimal)
         for atom, exponent in sorted(factors.items(), key=lambda f: self._precedence(f[0], factors)):
             if exponent:
-                (above if exponent > 0 else below).append(self._write_power(atom, abs(exponent)))
+                (above if exponent > 0 else below).append(self._write_power(atom, magnitude(exponent)))
         above = above or [self.number(1)]
         if coefficient < 0:
             above[0] = self.node("neg", above[0])
@@ -371,7 +387,7 @@ class Algebra:
         return term
 
     def _precedence(self, atom: Term, factors: Iterable[Term]) -> int:
-        """The order of a product: scalars, incoming gradients, names, the rest, and last slopes such as `s * (1 - s)`."""
+        """The order of a product: scalars, incoming gradients, names, the rest, slopes such as `s * (1 - s)`."""
         if atom.op in ("add", "sub"):
             return 4 + 3 * (() in self.read(atom))
         if any(self.brackets.get(other) == {(): 1, ((atom, 1),): -1} for other in factors):

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..numeric.arithmetic import Array
 from ..terms import Term, as_term, build, sides_fit, subterms
-from .algebra import UNIT, Poly, scaled
+from .algebra import UNIT, Poly, magnitude, scaled
 from .case import Case
 from .drafts import Formula, Site
 from .edits import Edit, prefixed
@@ -105,7 +105,7 @@ class Solver:
 
     def _addition(self, site: Site, rest: Term) -> Edit:
         poly, new = self.algebra.read(rest), site.term
-        terms = [self.shown(self.algebra.write({monomial: abs(c)})) for monomial, c in poly.items()]
+        terms = [self.shown(self.algebra.write({monomial: magnitude(c)})) for monomial, c in poly.items()]
         for term, c in zip(terms, poly.values()):
             new = new + term if c > 0 else new - term
         help = " and ".join(f"{'add' if c > 0 else 'subtract'} `{{{n}}}`" for n, c in enumerate(poly.values()))

@@ -64,7 +64,7 @@ class Formula:
                 yield site
                 term = site.term
                 count = term.params["macro"].arity if term.op == "call" else 0 if term.name else len(term.args)
-                first = 1 if term.op in DERIVATIVES else 0
+                first = int(term.op in DERIVATIVES and not term.args[0].fault)  # what is differentiated is the question
                 queue += [site.child(n) for n in range(first, count) if len(queue) < SITES]
 
     def edited_body(self, draft: Draft) -> Term:
@@ -109,12 +109,12 @@ def words_of(draft: Draft, spell: Spell) -> tuple[str, str]:
         for field in ("slip", "help")
     )
     slip, help = "; ".join(slips), ", and ".join(helps)
+    predicate = first.slip.removeprefix("`{old}`") if first.slip.startswith("`{old}`") else "{"
     if len(olds) == 2 and set(olds) == set(news):
         slip, help = f"{listed(olds)} are exchanged", "change them round"
-    elif len(olds) > 1 and first.slip.startswith("`{old}`") and len({(e.slip, e.help) for _, e in draft}) == 1:
-        if "{" not in (rest := first.slip.removeprefix("`{old}`")):
-            slip = f"each of {listed(olds)}{rest}"
-            help = first.help.replace("`{old}`", "each").replace("`{new}`", listed(news))
+    elif olds[1:] and len({(edit.slip, edit.help) for _, edit in draft}) == 1 and "{" not in predicate:
+        slip = f"each of {listed(olds)}{predicate}"
+        help = first.help.replace("`{old}`", "each").replace("`{new}`", listed(news))
     return f"in the definition of `{spell(site.definition)}`, {slip}" if site.definition else slip, help
 
 

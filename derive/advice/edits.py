@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import combinations, permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..terms import DERIVATIVES, ONE, OPS, ZERO, Dim, Slice, Term, as_term, build, number, shape_text
 from ..terms.ops.entrywise import SYMBOLS
@@ -229,7 +229,7 @@ def _removals(term: Term, parent: Term | None) -> Iterator[Edit]:
         yield Edit(term.args[0], 1.8, "`{old}` should be plain `{new}`")
 
 
-def _alongs(rank: int) -> Iterator[dict[str, object]]:
+def _alongs(rank: int) -> Iterator[dict[str, Any]]:
     groups = [axes for n in range(1, rank) for axes in combinations(range(rank), n)] if rank < 5 else []
     yield {"axis": None, "keepdims": False}
     yield from ({"axis": a if a[1:] else a[0], "keepdims": keep} for a in groups for keep in (False, True))
@@ -251,7 +251,7 @@ def _parameters(term: Term, dims: Sequence[Dim]) -> Iterator[Edit]:
         yield Edit(term.with_args(x, keepdims=not keep), 1.0, slip, help)
         for along in _alongs(x.rank):
             slip = f"`{op}` has to run" + _over(along["axis"], x)
-            yield Edit(term.with_args(x, **along), 1.2 if along["keepdims"] == keep else 1.7, slip)
+            yield Edit(term.with_args(x, **along), 0.95 if along["keepdims"] == keep else 1.7, slip)
     elif "axis" in params and op != "slice":
         for axis in range(x.rank + (op == "stack")):
             yield Edit(
@@ -277,10 +277,10 @@ def _parameters(term: Term, dims: Sequence[Dim]) -> Iterator[Edit]:
     for name in ("size", "stride", "k", "widths", "key"):
         for value in _neighbours(params[name], dims) if name in params else ():
             what = {"key": "the index", "widths": "the padding", "k": "the diagonal"}.get(name, f"the {name}")
-            yield Edit(term.with_args(*term.args, **{name: value}), 1.7, f"{what} of `{{old}}` is wrong")
+            yield Edit(term.with_args(*term.args, **{name: value}), 1.55, f"{what} of `{{old}}` is wrong")
 
 
-def _neighbours(value: object, dims: Sequence[Dim]) -> Iterator[object]:
+def _neighbours(value: object, dims: Sequence[Dim]) -> Iterator[Any]:
     """The parameter with one size in it changed, or with one pair of them the other way round."""
     if isinstance(value, Dim):
         yield from (

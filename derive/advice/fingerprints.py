@@ -25,7 +25,7 @@ DEEP = 12  # activations on one path
 
 
 class Fingerprints:
-    def __init__(self, within: Sequence[Term], seed: int) -> None:
+    def __init__(self, within: Sequence[Term], seed: int, wide: bool = False) -> None:
         """The points have different sizes, so that no dim passes for a number, and `within` is defined at each."""
         depths: dict[Term, int] = {}
         for term in subterms(*within):
@@ -36,6 +36,8 @@ class Fingerprints:
         self._refreshed: dict[Term, Term] = {}
         self._known: dict[Term, Fingerprint | None] = {}
         self.samplers = _three_samplers([self._refresh(term) for term in within], seed)
+        if wide:
+            self.samplers = [_widened(sampler, within, Random(seed + n)) for n, sampler in enumerate(self.samplers)]
 
     def _refresh(self, root: Term) -> Term:
         """Deep in a network values fade or saturate, until `1 - h**2` passes for 1 or for 0.
@@ -99,6 +101,15 @@ def _samplers(within: Sequence[Term], seed: int) -> Iterator[Sampler]:
             name: n if name.isdigit() else random.choice([k for k in lengths if k != n]) for name, n in sizes.items()
         }
         yield Sampler(seed + draw, within, sizes)
+
+
+def _widened(sampler: Sampler, within: Sequence[Term], random: Random) -> Sampler:
+    """Each real entry on a scale of its own, so that some are past any threshold, if the terms stay defined."""
+    values = {x: sampler.value(x) for x in subterms(*within) if x.params.get("kind") in ("Real", "Positive")}
+    for x, value in values.items():
+        values[x] = value * np.reshape([2 ** random.uniform(-4, 4) for _ in range(value.size)], value.shape)
+    wider = Sampler(sampler.seed, within, sampler.sizes, values)
+    return wider if all(_is_precise(wider, term) for term in within) else sampler
 
 
 def _is_precise(sampler: Sampler, term: Term) -> bool:

@@ -24,7 +24,7 @@ class Knowledge:
     def __init__(self, algebra: Algebra, prints: Fingerprints | None = None) -> None:
         self.algebra, self.prints = algebra, prints
         self.uses_einsum = False
-        self._values: dict[str, list[Term]] = {}
+        self._values: dict[str, list[tuple[Term, Fingerprint]]] = {}
         self._remembered: set[Term] = set()
         self._relations: dict[Term, list[tuple[Term, Poly]]] = {}  # an atom, solved from a name's definition
         self._calls: dict[tuple[Macro, Shape], Term] = {}
@@ -55,7 +55,7 @@ class Knowledge:
         if self.prints and term not in self._remembered:
             self._remembered.add(term)
             if (found := self.prints.of(term)) and (key := affine_key(found)):
-                self._values.setdefault(key, []).append(term)
+                self._values.setdefault(key, []).append((term, found))
 
     def approach(self, passed: int) -> None:
         """Far down a deep backward pass gradients fade and units die, and values can no longer be trusted."""
@@ -94,33 +94,33 @@ class Knowledge:
         """Known values in place of products of some factors, and of sums of some terms."""
         if not self.prints:
             return poly
-        poly = total(scaled(self._monomial(monomial), c) for monomial, c in poly.items())
-        while shorter := next(self._sums(poly, self.prints), None):
-            (poly,) = shorter
+        poly = total(scaled(self._monomial(monomial, self.prints), c) for monomial, c in poly.items())
+        while (shorter := next(self._sums(poly, self.prints), None)) is not None:
+            poly = shorter
         return poly
 
     def _cost(self, poly: Poly) -> float:
         return self.algebra.cost(self.algebra.write(poly))
 
-    def _monomial(self, monomial: Monomial) -> Poly:
+    def _monomial(self, monomial: Monomial, prints: Fingerprints) -> Poly:
         if monomial not in self._monomials:
             self._monomials[monomial] = {monomial: 1}
-            best = min([{monomial: 1}, *self._products(monomial)], key=self._cost)
-            self._monomials[monomial] = total(scaled(self._monomial(m), c) for m, c in best.items())
+            best = min([self._monomials[monomial], *self._products(monomial, prints)], key=self._cost)
+            self._monomials[monomial] = total(scaled(self._monomial(m, prints), c) for m, c in best.items())
         return self._monomials[monomial]
 
-    def _products(self, monomial: Monomial) -> Iterator[Poly]:
+    def _products(self, monomial: Monomial, prints: Fingerprints) -> Iterator[Poly]:
         algebra = self.algebra
-        for some in _subsets(monomial, 1) if self.prints else ():
+        for some in _subsets(monomial, 1):
             rest: Poly = {tuple([f for f in monomial if f not in some]): 1}
             sign = -1 if len(some) == 1 and some[0][1] < 0 else 1
-            for power in {1, sign} if any(atom.op != "size" for atom, _ in some) else ():
+            for power in dict.fromkeys([1, sign]) if any(atom.op != "size" for atom, _ in some) else ():
                 term = algebra.write(algebra.power({some: 1}, power))
-                for match in self._matches(self.prints and self.prints.of(term), term.shape):
+                for match in self._matches(prints.of(term), term.shape):
                     if match or power > 0:
                         yield algebra.product(rest, algebra.power(match, power))
 
-    def _sums(self, poly: Poly, prints: Fingerprints) -> Iterator[tuple[Poly]]:
+    def _sums(self, poly: Poly, prints: Fingerprints) -> Iterator[Poly]:
         terms = {monomial: self.algebra.write({monomial: 1}) for monomial in poly} if 1 < len(poly) <= 8 else {}
         parts = {m: [float(poly[m]) * x for x in found] for m, term in terms.items() if (found := prints.of(term))}
         for some in _subsets(list(parts), 2):
@@ -130,25 +130,24 @@ class Knowledge:
             for match in self._matches(found, self.algebra.write(poly).shape):
                 shorter = total([{m: c for m, c in poly.items() if m not in some}, match])
                 if self._cost(shorter) < self._cost(poly):
-                    yield (shorter,)
+                    yield shorter
 
     def _matches(self, found: Fingerprint | None, shape: Shape) -> Iterator[Poly]:
-        """Each `a * value + b` with this fingerprint."""
-        if not found or not self.prints:
+        """Each `a * value + b` that has this fingerprint and broadcasts to this shape."""
+        if not found:
             return
         if not (key := affine_key(found)):
             if (constant := simple_ratio(found[0], 1.0)) is not None:
                 yield total([{(): constant}])
             return
         far = max(1, 2, key=lambda n: abs(found[n] - found[0]))
-        for term in self._values.get(key, ())[:6]:
-            known = self.prints.of(term)
-            if known and term.rank <= len(shape) and all(a in (b, ONE) for a, b in zip(term.shape[::-1], shape[::-1])):
-                if slope := simple_ratio(found[far] - found[0], known[far] - known[0]):
-                    gap = found[0] - slope * known[0]
-                    offset = 0 if abs(gap) < 1e-9 * max(map(abs, found)) else simple_ratio(gap, 1.0)
-                    if offset == 0 or (offset and term.op != "size"):  # sizes are related by accident
-                        yield total([scaled(self.algebra.read(term), slope), {(): offset}])
+        for term, known in self._values.get(key, ())[:6]:
+            fits = term.rank <= len(shape) and all(a in (b, ONE) for a, b in zip(term.shape[::-1], shape[::-1]))
+            if fits and (slope := simple_ratio(found[far] - found[0], known[far] - known[0])):
+                gap = found[0] - slope * known[0]
+                offset = 0 if abs(gap) < 1e-9 * max(map(abs, found)) else simple_ratio(gap, 1.0)
+                if offset == 0 or (offset and term.op != "size"):  # sizes are related by accident
+                    yield total([scaled(self.algebra.read(term), slope), {(): offset}])
 
 
 def _subsets(items: Sequence[T], least: int) -> list[tuple[T, ...]]:

@@ -153,7 +153,8 @@ def aligned(factor: Factor, target: Labels) -> Term:
     key: list[Slice | Dim | None] = []
     for label in labels:
         while label and wanted[0] is None:
-            key.append(wanted.pop(0))
+            key.append(None)
+            del wanted[0]
         keeps = bool(label or wanted[:1] == [None])
         key.append(Slice() if keeps else ZERO)
         del wanted[:keeps]
@@ -228,7 +229,7 @@ def _eliminate(network: list[Factor], label: Label, summed: list[Label], output:
     a, b = map(_merged, groups)
     (row, a), (column, b) = sorted(
         [(next((x for x in f.real[::-1] if x not in g.labels), None), f) for f, g in ((a, b), (b, a))],
-        key=lambda side: _position(*side, output),
+        key=lambda side: _position(side[0], side[1], output),
     )
     batch = sorted({*a.real, *b.real} - {label, row, column}, key=lambda x: _position(x, a, output))
     left = a.term if a.labels == (label,) else aligned(a, (*batch, row, label))

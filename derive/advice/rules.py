@@ -5,7 +5,7 @@ An operation that has neither a rule nor a slope is differentiated through its d
 
 from collections.abc import Callable
 
-from ..terms import ONE, OPS, ZERO, Dim, Slice, Term, build
+from ..terms import ONE, OPS, ZERO, Dim, Slice, Term, as_term, build
 from ..terms.shapes import axes_of, axis_of, replaced
 from .networks import Factor, Labels, aligned, flattened, fresh, operands_of, placed, within
 
@@ -138,8 +138,8 @@ def _slice(g: Term, y: Term, _: int) -> Term | Network:
     if step is ONE:
         after = y.args[0].shape[axis] - start - length
         return g if start is after is ZERO else padded(g, axis, start, after)
-    positions = step * build("arange", size=length) if start is ZERO else start + step * build("arange", size=length)
-    return _scattered(g, y, axis, positions)
+    positions = as_term(step) * build("arange", size=length)
+    return _scattered(g, y, axis, positions if start is ZERO else positions + start)
 
 
 def _windows(g: Term, y: Term, _: int) -> Term | Network:

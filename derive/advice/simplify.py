@@ -12,7 +12,7 @@ from itertools import islice
 
 from ..budget import Deadline
 from ..terms import Term, named, postorder, subterms
-from .algebra import LINEAR, PRODUCTS, UNIT, Algebra, Monomial, Poly, atoms_of, linear_operands, single, total
+from .algebra import LINEAR, PRODUCTS, UNIT, Algebra, Monomial, Poly, atoms_of, linear_operands, scaled, single, total
 from .knowledge import Knowledge
 from .networks import Factor, Labels, flattened, fresh, within, writings
 
@@ -140,32 +140,35 @@ class Simplifier:
 
     def _cases(self, poly: Poly) -> Iterator[Poly]:
         """`m * a + (1 - m) * b` as `where(m, a, b)`, with what the branches share outside."""
-        algebra, root = self.algebra, self.algebra.write(poly)
-        inside = list(postorder([root], lambda t: algebra.parts(t) if t is root or t in algebra.brackets else ()))
-        masks = [
-            t
-            for t in inside
-            if t.op in OPPOSITES
-            or (t.op == "where" and algebra.read(t.args[1]) == UNIT and not algebra.read(t.args[2]))
-        ]
-        for mask in sorted(masks, key=algebra.age) if poly != single(root) else ():
-            branches = []
-            for value, opposite in (UNIT, {}), ({}, UNIT):
-                known = {
-                    t: opposite if (OPPOSITES.get(t.op), t.args) == (mask.op, mask.args) else algebra.read(t)
-                    for t in inside
-                }
-                known[mask] = value
-                for t in inside:
-                    if t is root or t in algebra.brackets:
-                        known[t] = algebra.rebuilt(t, known)
-                branches.append(self._compact(known[root]))
+        algebra = self.algebra
+        masks = [term for term in self._arithmetic(poly) if self._is_mask(term)]
+        for mask in sorted(masks, key=algebra.age) if not any(poly == single(m) for m in masks) else ():
+            yes, no = self._given(poly, mask, UNIT, {}), self._given(poly, mask, {}, UNIT)
+            same = {m: c for m, c in yes.items() if no.get(m) == c and m in poly}
+            branches = [self._compact(total([branch, scaled(same, -1)])) for branch in (yes, no)]
             condition = mask.args[0] if mask.op == "where" else mask
             for outside in UNIT, _shared(algebra, branches):
                 rests = [algebra.write(algebra.product(branch, algebra.power(outside, -1))) for branch in branches]
-                yield algebra.product(outside, algebra.read(algebra.node("where", condition, *rests)))
+                yield total([same, algebra.product(outside, algebra.read(algebra.node("where", condition, *rests)))])
             if mask.op in OPPOSITES and not branches[0]:
-                yield algebra.product(algebra.read(algebra.node(OPPOSITES[mask.op], *mask.args)), branches[1])
+                opposite = algebra.read(algebra.node(OPPOSITES[mask.op], *mask.args))
+                yield total([same, algebra.product(opposite, branches[1])])
+
+    def _arithmetic(self, poly: Poly) -> Iterator[Term]:
+        """The atoms, and those inside their brackets."""
+        return postorder(atoms_of(poly), lambda atom: atoms_of(self.algebra.brackets.get(atom, {})))
+
+    def _is_mask(self, term: Term) -> bool:
+        return term.op in OPPOSITES or (term.op == "where" and [*map(self.algebra.read, term.args[1:])] == [UNIT, {}])
+
+    def _given(self, poly: Poly, mask: Term, value: Poly, opposite: Poly) -> Poly:
+        known = {mask: value}
+        for atom in self._arithmetic(poly):
+            if atom in self.algebra.brackets:
+                known[atom] = self.algebra.replaced(self.algebra.brackets[atom], known)
+            elif (OPPOSITES.get(atom.op), atom.args) == (mask.op, mask.args):
+                known[atom] = opposite
+        return self.algebra.replaced(poly, known)
 
     def _contractions(self, poly: Poly) -> Iterator[Poly]:
         for monomial, coefficient in poly.items():
@@ -217,10 +220,12 @@ class Simplifier:
         return poly
 
     def _associations(self, atom: Term) -> list[Term]:
-        """A product of matrices as it stands, and with its first or its last factor set apart."""
+        """A product of matrices as it stands, turned round, and with its first or its last factor set apart."""
         chain, forms = [atom], [atom]
         while len(chain) < 6 and (links := [n for n, t in enumerate(chain) if _is_link(t, n == len(chain) - 1)]):
             chain[links[0] : links[0] + 1] = chain[links[0]].args
+        if atom.op == "matmul" and [arg.rank for arg in atom.args] == [1, 2]:
+            forms.append(self.algebra.tidy(atom.args[1].T @ atom.args[0]))
         if len(chain) > 1 and all(link.op == "T" for link in chain):
             forms.append(self.algebra.tidy(reduce(Term.__matmul__, [link.args[0] for link in chain[::-1]]).T))
         for cut in (1, len(chain) - 1) if len(chain) > 2 else ():

@@ -12,6 +12,7 @@ from .fingerprints import Fingerprints
 from .knowledge import Knowledge
 from .simplify import Simplifier
 
+Steps = tuple[list[Term], tuple[Term, ...]]  # the results, and all the new names
 LONGEST, DEEPEST = 20_000, 90  # the parts of one expression, and its nesting, that a proof file can take
 
 
@@ -47,37 +48,46 @@ class Workbench:
     def pulled(self, of: Term, targets: Sequence[Term]) -> list[Term]:
         return self.calculus.pull(self.inner.resolve(of), [self.inner.resolve(target) for target in targets])
 
-    def in_steps(self, of: Term, targets: Sequence[Term], taken: set[str]) -> tuple[list[Term], tuple[Term, ...]]:
+    def in_steps(self, of: Term, targets: Sequence[Term], taken: set[str]) -> Steps:
         """A new name for the gradient in each target; and all the new names that they need, in the order found."""
         results = dict(zip(map(self.inner.resolve, targets), self.pulled(of, targets)))
         bench = Workbench([of], self.names, self.prints, self.deadline)  # it has seen no sealed step
         renamed: dict[Term, Term] = {}
-        steps, last = [], of
+        steps: dict[Term, Term] = {}  # each with the value that it is the gradient in
+        layer = ""
         for owner, g in (self.calculus.found | results).items():
-            is_sealed, last = self.simplifier.steps.get(g) is owner, owner if owner.name else last
+            layer = f"_{owner.name}" if owner.op == "named" and owner is not of else layer
+            is_sealed = self.simplifier.steps.get(g) is owner
             bench.knowledge.approach(len(steps))
             simplifier = Simplifier(bench.algebra, bench.knowledge, self.deadline)
             body = simplifier.simplify(swapped(g.args[0] if is_sealed else g, renamed))
-            renamed |= {g: bench.algebra.fit(body, owner.shape)} if is_sealed else {}
+            step = bench.algebra.fit(body, owner.shape)
             if owner in results or (owner.args and bench.algebra.cost(body) > 2):
-                body = polished(bench.algebra.fit(bench.opened(body, of), owner.shape))
-                steps.append(
-                    step := named(
-                        _unused(f"d{owner.name}" if owner.name else f"delta_{last.name or 'out'}", taken), body
-                    )
-                )
-                renamed |= {g: step} if is_sealed else {}
-                results |= {owner: step} if owner in results else {}
+                body = bench.algebra.fit(bench.opened(body, of), owner.shape)
+                steps[step := named(f"d{owner.name}" if owner.name else f"delta{layer}", body)] = owner
                 if owner.args:
                     bench.names[step] = None
                     bench.knowledge.learn(step)
-        needed = set(subterms(*results.values()))
-        return list(results.values()), tuple([step for step in steps if step in needed])
+            renamed |= {g: step} if is_sealed else {}
+            results |= {owner: step} if owner in results else {}
+        return _presented(list(results.values()), steps, taken)
 
     def opened(self, g: Term, of: Term) -> Term:
         """A gradient that is just a name of the file's backward pass says more as that name's definition."""
         is_backward = g.op == "named" and g.span and g not in set(subterms(of))
         return self.algebra.tidy(g.args[0]) if is_backward else g
+
+
+def _presented(results: list[Term], steps: Mapping[Term, Term], taken: set[str]) -> Steps:
+    """Keeps the steps that are needed, under names that are free. A short one that is used once is written in."""
+    needed = [term for term in subterms(*results) if term in steps]
+    uses = Counter(t for step in needed for t in subterms(step.args[0], into_names=False)) + Counter(results * 2)
+    final: dict[Term, Term] = {}
+    for step in [step for step in steps if uses[step]]:
+        final[step] = body = swapped(step.args[0], final)
+        if steps[step].name or uses[step] > 1 or length(body) > 8:
+            final[step] = named(_unused(step.name or "", taken), polished(body))
+    return [final[result] for result in results], tuple([step for step in final.values() if step.op == "named"])
 
 
 def _unused(name: str, taken: set[str]) -> str:
@@ -88,8 +98,8 @@ def _unused(name: str, taken: set[str]) -> str:
 
 
 def attempts(within: Sequence[Term], seed: int) -> Iterator[Fingerprints | None]:
-    """Values can mislead, as when a mask happens to be all ones. Then try others, and last do without."""
-    yield from (Fingerprints(within, seed + 100 * attempt) for attempt in range(2))
+    """Values can mislead, as when a mask happens to be all ones. Then try wider ones, and last do without."""
+    yield from (Fingerprints(within, seed + 100 * wide, wide) for wide in (False, True))
     yield None
 
 

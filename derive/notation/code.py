@@ -97,7 +97,7 @@ def lowered(root: Term, library: str) -> Term:
 def _rewrite(term: Term, library: str) -> Term | None:
     op, torch = term.op, library == "torch"
     x = term.args[0] if term.args else term
-    along = {"axis": -1 if term.params.get("axis") is None else term.params["axis"], "keepdims": True}
+    along: dict[str, Any] = {"axis": -1 if term.params.get("axis") is None else term.params["axis"], "keepdims": True}
     if op in ("diag", "outer") and any(arg.shape[1:] == (ONE,) for arg in term.args):
         return term.with_args(*[build("index", a, key=(Slice(), ZERO)) if a.rank > 1 else a for a in term.args])
     if op == "cholesky" and x.op != "div":

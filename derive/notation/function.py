@@ -8,8 +8,9 @@ from itertools import chain, count
 from keyword import iskeyword
 from typing import Any
 
-from ..terms import Term, dim, postorder, subterms
+from ..terms import ONE, ZERO, Dim, Term, dim, postorder, subterms
 from .code import Printer, lowered
+from .proof import ATOM, bracketed, dim_text
 
 DEEPEST = 8  # operations nested in one statement
 _IMPORTS = {"np": "import numpy as np", "torch": "import torch"}
@@ -27,7 +28,8 @@ def function_text(library: str, name: str, summary: str, inputs: Sequence[Term],
             names[key] = identifier(key[0].name + "_prime" * key[1], taken)
     parameters = list(names.values())
     names |= {term: identifier(title, taken) for term, title in titles.items()}
-    uses, depths, temporaries = Counter(arg for term in terms for arg in term.args), {}, count(1)
+    uses, temporaries = Counter(arg for term in terms for arg in term.args), count(1)
+    depths: dict[Term, int] = {}
     for term in terms:
         depth = 1 + max([depths[arg] for arg in term.args], default=-1)
         is_trivial = not (term.args or term.shape) or (depth == 1 and term.op in ("T", "mT", "neg"))
@@ -86,17 +88,23 @@ def _sizes(inputs: Sequence[Term], names: Mapping[Any, str], wanted: set[str]) -
     given: list[str] = []
     while missing := sorted(wanted - {*solved, *given}):
         for size, length in axes:
-            open_names = [n for n in size.names if n not in solved and n not in given]
-            if len(open_names) == 1:
-                factor, rest = size.divide(dim(name := open_names[0]))
-                if factor.positive and name not in factor.names + rest.names:  # size == factor * name + rest
-                    text = length if rest.literal == 0 else f"{length} - {rest.factor_text()}".replace("- -", "+ ")
-                    if factor.literal != 1:
-                        text = f"{text if rest.literal == 0 else f'({text})'} // {factor if factor.is_atomic else f'({factor})'}"
-                    solved[name] = text, size.names
-                    break
+            unknown = [name for name in size.names if name not in solved and name not in given]
+            if len(unknown) == 1 and (text := _solved(size, unknown[0], length)):
+                solved[unknown[0]] = text, size.names
+                break
         else:
             given.append(missing[0])
     for name, (_, others) in reversed(solved.items()):
         wanted = wanted | {*others} if name in wanted else wanted
     return [f"{name} = {text}" for name, (text, _) in solved.items() if name in wanted], given
+
+
+def _solved(size: Dim, name: str, length: str) -> str | None:
+    """The dim `name`, given that `size` is `length`."""
+    factor, rest = size.divide(dim(name))
+    if not factor.positive or name in factor.names + rest.names:
+        return None
+    text = length if rest is ZERO else f"{length} - {rest.factor_text()}".replace("- -", "+ ")
+    if factor is ONE:
+        return text
+    return f"{text if rest is ZERO else f'({text})'} // {bracketed(dim_text(factor), ATOM)}"
