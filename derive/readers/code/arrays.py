@@ -15,6 +15,7 @@ import numpy as np
 
 from ...terms import Dim, Key, Shape, Slice, Span, Term, build, named, shape_text, squeezed, subterms, variable
 from ...terms.ops.structure import reshape
+from .blocks import Box, block, box_of, extent, in_blocks, with_block
 from .linear import is_zero, repeats, scatter, stretched
 from .loops import Loop, Slot
 from .session import ACTIVE, Misfit, Untraceable, here
@@ -22,6 +23,7 @@ from .sizes import Sizes, evident, integer, linear_in
 from .symbols import RULES, Symbol, dispatch, method_of
 
 KINDS = ("bool", "int", "float")  # each can hold the ones before it
+_NUMPY_PROPERTIES = ("size", "flat", "strides", "itemsize")
 _REPEATED = "an index can repeat here, and then only the last assignment counts"
 
 
@@ -31,12 +33,6 @@ class View(NamedTuple):
     key: Key | None  # if it is an index: as written, with a part for each axis
     contiguous: bool
     span: Span | None
-
-
-class Write(NamedTuple):
-    key: Key
-    value: Term
-    before: Term
 
 
 def located(term: Term, span: Span | None) -> Term:
@@ -57,7 +53,6 @@ class Array(Symbol):
         self._root: Array = view.parent._root if view else self
         self._source: Term | None = None  # the parent's term that a view's was read from
         self._born = ACTIVE.get().opened
-        self._writes: dict[Term, Write] = {}  # by the term that each resulted in
         self._shape = None if term.fault else term.shape
         self.label: str | None = None
         self.frozen = False
@@ -110,6 +105,9 @@ class Array(Symbol):
         if not self._view:
             self._store(value)
             return
+        if (box := self._box()) and not value.fault:
+            self._view.parent.assign(with_block(self._view.parent.term, box, value))
+            return
         old, (selected, whole) = self.term, self._placement()
         before, session = self._root._term, ACTIVE.get()
         if repeats(selected, whole):
@@ -124,16 +122,16 @@ class Array(Symbol):
             inside = scatter(build("ones", shape=self.dims), selected, whole)
             after = build("where", inside, scatter(value, selected, whole), before)
         self._store(after)
-        if self._view.parent is self._root and self._view.key:
-            self._root._writes[self._root._term] = Write(self._view.key, value, before)
 
     def accumulate(self, operation: str, value: Term, unbuffered: bool = False) -> None:
         """`self += value` or `self -= value`. Unless `unbuffered`, an entry that is indexed twice changes once."""
         self._access()
         if self._view:
             selected, whole = self._placement()
-            if not unbuffered and repeats(selected, whole):
-                self.assign(build(operation, self.term, value))
+            steps = [a for a, part in enumerate(self._view.key or ()) if isinstance(part, Dim)]
+            unrolled = self._box() and any(self._view.parent.dims[axis].literal for axis in steps)
+            if unrolled or (not unbuffered and repeats(selected, whole)):
+                self.assign(located(build(operation, self.term, value), here()))
                 return
             value = scatter(self._fitted(value), selected, whole)
         else:
@@ -175,14 +173,12 @@ class Array(Symbol):
 
     @staticmethod
     def _seen(view: View, source: Term) -> Term:
-        """What the view shows. Looking back past writes elsewhere keeps an unrolled loop's terms apart."""
-        while view.key and (write := view.parent._writes.get(source)):
-            if write.key == view.key and all(isinstance(part, Dim | Slice) for part in view.key):
-                return write.value
-            if not any(map(_apart, write.key, view.key)) or None in (*write.key, *view.key):
-                break
-            source = write.before
-        return located(view.read(source), view.span)
+        box = box_of(view.key, source.shape) if in_blocks(source) else None
+        return located(block(source, view.key or (), box) if box else view.read(source), view.span)
+
+    def _box(self) -> Box | None:
+        """Where in its parent this view is a block. In a loop it is not one, for there a write has to be a sum."""
+        return box_of(self._view.key, self._view.parent.dims) if self._view and not self._slots() else None
 
     def _views(self) -> list[View]:
         """From the memory to this array."""
@@ -237,7 +233,7 @@ class Array(Symbol):
         return sys.modules["torch"].device("cpu") if self.library == "torch" else "cpu"
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("T", "mT", "data", "real") or (name == "size" and self.library != "torch"):
+        if name in ("T", "mT", "data", "real") or (name in _NUMPY_PROPERTIES and self.library != "torch"):
             return dispatch(self.library, name, self)
         return method_of(self, name)
 
@@ -267,18 +263,6 @@ class Array(Symbol):
     __copy__ = __deepcopy__
 
 
-def _extent(part: Any) -> tuple[Dim, Dim] | None:
-    """Where a position, or a slice with both ends given, starts and stops."""
-    if isinstance(part, Dim):
-        return part, part + 1
-    return (part.start, part.stop) if isinstance(part, Slice) and part.start and part.stop and not part.step else None
-
-
-def _apart(one: Any, other: Any) -> bool:
-    a, b = _extent(one), _extent(other)
-    return bool(a and b and (evident(a[0] - b[1]) or evident(b[0] - a[1])))
-
-
 def _slab(views: list[View], loop: Loop) -> Hashable:
     """What identifies the part of the memory that the views show, if no other iteration is shown any of it."""
     path: list[Hashable] = []
@@ -286,11 +270,11 @@ def _slab(views: list[View], loop: Loop) -> Hashable:
     for view in views:
         key = view.key or ()
         for axis, part in enumerate(key):
-            if (extent := _extent(part)) and loop.name in extent[0].names and not later & {*extent[0].names}:
-                stride, width = linear_in(extent[0], loop.name)[1], extent[1] - extent[0]
+            if (ends := extent(part)) and loop.name in ends[0].names and not later & {*ends[0].names}:
+                stride, width = linear_in(ends[0], loop.name)[1], ends[1] - ends[0]
                 if evident(stride - width) or evident(-stride - width):
-                    return *path, axis - key[:axis].count(None), extent
-        moving = {name for part in key for end in _extent(part) or () for name in end.names} & {loop.name, *later}
+                    return *path, axis - key[:axis].count(None), ends
+        moving = {name for part in key for end in extent(part) or () for name in end.names} & {loop.name, *later}
         if moving or (view.key and not all(isinstance(part, Dim | Slice) for part in key)):
             return None
         path.append(view.key or id(view.read))

@@ -90,6 +90,11 @@ class _Rewriter(ast.NodeTransformer):
         operands = {"A": self.visit(node.left), "B": self.visit(node.right)}
         return _expression(f"$binary({OPERATORS[type(node.op)]!r}, A, B)", node, **operands)
 
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
+        self.generic_visit(node)
+        negates = isinstance(node.op, ast.USub) and not isinstance(node.operand, ast.Constant)
+        return _expression("$negative(A)", node, A=node.operand) if negates else node
+
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
         if isinstance(node.ops[0], ast.Is | ast.IsNot):

@@ -13,6 +13,12 @@ from .session import ACTIVE, Misfit, Untraceable
 _COPIES = ("named", "index", "slice", "gather", "reshape", "T", "mT", "transpose", "flip")
 
 
+def unnamed(term: Term) -> Term:
+    while term.op == "named":
+        term = term.args[0]
+    return term
+
+
 def is_zero(term: Term) -> bool:
     while term.op in _COPIES or term.op == "einsum":
         term = term.args[0]

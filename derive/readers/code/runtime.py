@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import inspect
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,7 @@ import numpy as np
 from .arrays import Array
 from .constants import Constant, constant
 from .instrument import instrumented
-from .rules.arithmetic import binary
+from .rules import arithmetic
 from .rules.chance import RANDOM
 from .session import ACTIVE, Untraceable, here, is_users
 from .sweeps import Lost, Pass, append, collect
@@ -22,7 +23,7 @@ from .symbols import RULES, Symbol, dispatch, holds_symbol, identify
 from .values import array, is_tensor, unlisted
 from .watching import seen
 
-__all__ = ["Lost", "Pass", "binary", "collect", "seen"]
+__all__ = ["Lost", "Pass", "collect", "seen"]
 
 keys = np.s_
 _READING = {"get", "items", "keys", "values", "index", "count", "copy"}  # methods that leave a container as it is
@@ -39,15 +40,30 @@ def callee(function: Any) -> Any:
         return partial(callee(function.__func__), function.__self__)
     if isinstance(function, np.vectorize) and not function.signature:
         return callee(function.pyfunc)
-    if (inner := getattr(function, "__wrapped__", None)) and not _is_users(function):
-        return callee(inner) if _is_users(inner) else function  # a library's decorator, such as `once_differentiable`
+    inner = getattr(function, "_torchdynamo_inline", None) or getattr(function, "__wrapped__", None)
+    if inner and not _is_users(function):  # a library's decorator, such as `once_differentiable` or `jit.script`
+        return callee(inner) if _is_users(inspect.unwrap(inner)) else _untraced(function)
     if _is_users(function) and (copy := instrumented(function, sys.modules[__name__])):
         return copy
     if type(function) is type and _is_users(function.__init__):  # type: ignore[misc]
         return partial(_construct, function)
-    if _is_users(method := getattr(type(function), "__call__", None)):  # noqa: B004
-        return partial(callee(method), function)
-    return _untraced(function)
+    return _special(function, "call") or _untraced(function)
+
+
+def _special(owner: Any, name: str) -> Any:
+    """The special method of an object of the user's."""
+    method = getattr(type(owner), f"__{name}__", None)
+    return partial(callee(method), owner) if _is_users(method) else None
+
+
+def binary(name: str, a: Any, b: Any) -> Any:
+    if (method := _special(a, name)) and (result := method(b)) is not NotImplemented:
+        return result
+    return method(a) if (method := _special(b, f"r{name}")) else arithmetic.binary(name, a, b)
+
+
+def negative(value: Any) -> Any:
+    return method() if (method := _special(value, "neg")) else -value
 
 
 def _is_users(function: Any) -> bool:
@@ -99,6 +115,8 @@ def assigned(name: str, value: Any) -> None:
 
 
 def item(owner: Any, key: Any) -> Any:
+    if method := _special(owner, "getitem"):
+        return method(key)
     if not isinstance(owner, Symbol | dict) and holds_symbol(key):
         if owner is np.c_ or owner is np.r_:
             parts = key if isinstance(key, tuple) else [key]

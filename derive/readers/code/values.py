@@ -13,7 +13,7 @@ import numpy as np
 from ...terms import OPS, Term, build, dim, number
 from .arrays import KINDS, Array, located
 from .constants import exact
-from .linear import stretched, with_rank
+from .linear import stretched, unnamed, with_rank
 from .session import Untraceable, here
 from .sizes import Size, size_term
 from .symbols import COMPARISONS, RULES, Symbol, method_of
@@ -108,8 +108,7 @@ def unlisted(value: Any) -> Any:
 
 def same(a: Term, b: Term) -> bool:
     """Written alike."""
-    while a.op == "named" or b.op == "named":
-        a, b = (t.args[0] if t.op == "named" else t for t in (a, b))
+    a, b = unnamed(a), unnamed(b)
     alike = a.op == b.op and a.params == b.params and len(a.args) == len(b.args)
     return a is b or (alike and all(map(same, a.args, b.args)))
 

@@ -11,6 +11,7 @@ from ....terms import ZERO, Dim, build, size_of
 from ....terms.ops.indexing import integer_range
 from ..arrays import KINDS, Array
 from ..constants import constant
+from ..linear import unnamed
 from ..session import Untraceable
 from ..sizes import Size, compare, dim_of, floor_divide, integer, is_integer, ratio_of
 from ..symbols import COMPARISONS, RULES, Symbol, rule
@@ -199,9 +200,7 @@ def cast(x: Any, kind: str) -> Any:
         return x
     if kind == "bool":
         return as_mask(x)
-    term = x.term
-    while term.op == "named":
-        term = term.args[0]
+    term = unnamed(x.term)
     if kind == "int" and (x.kind == "bool" or term.params.get("kind") in ("Binary", "OneHot")):
         return compute("where", x, 1, 0)  # which is evidently fit to index with
     if kind == "int" and not integer_range(term) and term.op != "eye":

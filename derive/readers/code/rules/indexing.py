@@ -4,7 +4,7 @@ from functools import partial, reduce
 from operator import mul
 from typing import Any
 
-from ....terms import ONE, Dim, Key, Slice, Take, Term, build, dim, shape_text
+from ....terms import ONE, Dim, Key, Slice, Take, Term, build, dim, shape_text, size_of
 from ....terms.ops.indexing import spelt_out
 from ....terms.ops.structure import reshape
 from ....terms.shapes import axis_of
@@ -17,6 +17,8 @@ from ..values import Masked, array, compute, term_of
 from .arithmetic import as_mask, overwrite, stored, update
 from .creation import arange, full
 from .moves import along, flattened
+
+_ITEM_BYTES = 8
 
 
 class Places(Symbol):
@@ -63,17 +65,22 @@ def _ragged(x: Array, parts: list[Any]) -> Masked | None:
     """A slice whose length changes from one iteration to the next, as `x[: i + 1]`, is a selection by a mask."""
     key = _key(x, parts)
     ends = [(n, part.start, part.stop) for n, part in enumerate(key) if isinstance(part, Slice) and not part.step]
-    ragged = [(n, start, stop) for n, start, stop in ends if start and stop and varies(stop - start)]
+    sizes = iter(x.dims)
+    lengths = [ONE if part is None else next(sizes) for part in key]
+    ragged = [
+        (n, start, stop)
+        for n, start, stop in ends
+        if start and stop and varies(start + stop)
+        if varies(stop - start) or not (evident(start) and evident(lengths[n] - stop))
+    ]
     if len(ragged) != 1 or Take.ARRAY in key:
         return None
     ((at, start, stop),) = ragged
-    size = x.dims[at - key[:at].count(None)]
-    if not (evident(start) and evident(stop)):
-        raise Untraceable("a slice may count from the end in some iterations")
+    size = lengths[at]
     whole = (*key[:at], Slice(dim(0), size), *key[at + 1 :])
     places = build("arange", size=size)
-    limits = [build("ge", places, size_term(start))] * (start is not dim(0))
-    limits += [build("lt", places, size_term(stop))] * (stop is not size)
+    first, last = (size_term(e) if evident(e) else size_term(e) + build("lt", size_term(e), 0) * size for e in (start, stop))
+    limits = [build("ge", places, first)] * (start is not dim(0)) + [build("lt", places, last)] * (stop is not size)
     trailing = sum(not isinstance(part, Dim) for part in key[at + 1 :])
     return Masked(x.viewed(_reader(x, whole, []), whole), reduce(mul, limits), trailing)
 
@@ -239,6 +246,33 @@ def index_add(x: Array, axis: int, index: Array, source: Any, *, alpha: Any = 1)
 def index_put(x: Array, indices: Any, values: Any, accumulate: bool = False) -> Array:
     (add_at if accumulate else write)(x, tuple(indices), values)
     return x
+
+
+@rule("stride")
+def strides(x: Array, axis: int | None = None, unit: int = 1) -> Any:
+    if not x.packed:
+        raise Untraceable("the code depends on how a view is laid out in memory")
+    steps = tuple([integer(size_of(x.dims[a + 1 :]) * unit) for a in range(x.ndim)])
+    return steps if axis is None else steps[axis]
+
+
+@rule("torch.as_strided")
+def strided(x: Array, size: Any, stride: Any, unit: int = 1) -> Any:
+    """Each stride counts along the outermost axis whose own it is a multiple of."""
+    own, places = [dim_of(step) for step in strides(x, None, unit)], [0] * x.ndim
+    for n, (length, step) in enumerate(zip(size, stride, strict=True)):
+        multiples = ((a, dim_of(step).exact_quotient(whole)) for a, whole in enumerate(own) if x.dims[a] is not ONE)
+        axis, times = next(((a, integer(times)) for a, times in multiples if times), (0, 0))
+        places[axis] = places[axis] + _running(length, len(size) - 1 - n) * times
+    result = x[tuple(places)]
+    result.frozen = True
+    return result
+
+
+rule("numpy.strides")(partial(strides, unit=_ITEM_BYTES))
+rule("itemsize")(lambda x: _ITEM_BYTES)
+rule("as_strided")(lambda x, shape, strides, writeable=True: strided(x, shape, strides, _ITEM_BYTES))
+rule("flat")(flattened)
 
 
 @rule("bincount")
