@@ -79,7 +79,6 @@ class Program:
         self.backward: set[Term] = set()  # the file's names that nothing differentiates
         self._shown: dict[Term, Term] = {}
         self._nodes: dict[Any, Term] = {}
-        self._stems = {box.parts[0] if box.kind == "script" else box for box in self.symbols.taken}
         self._counts: Counter[Box] = Counter()
 
     def box(self, term: Term) -> Box:
@@ -146,7 +145,7 @@ class Program:
 
     def new_symbol(self, letters: str) -> Box:
         """The first of the letters that the file does not use, numbered. The first loss needs no number."""
-        stem = next((letter(c) for c in letters if letter(c) not in self._stems), letter(letters[-1]))
+        stem = next((letter(c) for c in letters if letter(c) not in self.symbols.stems), letter(letters[-1]))
         while True:
             self._counts[stem] += 1
             bare = self._counts[stem] == 1 and letters not in (_VECTORS, _MATRICES)

@@ -48,10 +48,10 @@ def listed(items: Iterable[str | Box | Code | Link | Words]) -> Words:
     return words(" and ".join(filter(None, [", ".join(["{}"] * (len(fillers) - 1)), "{}" * bool(fillers)])), *fillers)
 
 
-def clauses(parts: Iterable[Words]) -> Words:
+def clauses(parts: Iterable[Words], separator: str = "; ") -> Words:
     """a; b; c, leaving out those that are empty."""
     found = [part for part in parts if part]
-    return words("; ".join(["{}"] * len(found)), *found)
+    return words(separator.join(["{}"] * len(found)), *found)
 
 
 class Paragraph(NamedTuple):

@@ -53,6 +53,7 @@ class Step:
     title: Box
     node: Term
     forms: list[Term]
+    is_named: bool  # by the user, as in `dz = grad(J, z)`
     of: Term | None = None
     wrt: Term | None = None
     loss: Loss | None = None  # for a gradient
@@ -65,7 +66,7 @@ class Step:
     @property
     def short(self) -> Term:
         """What later steps call it."""
-        return self.forms[-1] if self.forms[-1].name and self.node.name and self.node.name[0] == "#" else self.node
+        return self.forms[-1] if self.forms[-1].name and not self.is_named else self.node
 
 
 def _total(terms: list[Term]) -> Term:
@@ -122,7 +123,7 @@ class Steps:
 
     def _record(self, title: Box, forms: list[Term], name: str | None = None) -> Step:
         node = self.program.define(name or title, forms[-1])
-        step = self.by_node[node] = Step(title, node, forms)
+        step = self.by_node[node] = Step(title, node, forms, is_named=bool(name))
         return step
 
     def _gradient(self, loss: Loss, target: Term) -> Step:
@@ -158,7 +159,8 @@ class Steps:
                 break
             term = opened(term, earlier)
         best = polished(min(candidates, key=algebra.cost))
-        stands_alone = self.cited(form) and not self.cited(best)  # which is worth one more operation
+        unnamed = [name for name in self.cited(form) if not self.by_node[name].is_named]
+        stands_alone = unnamed and not self.cited(best)  # which is worth one more operation
         if algebra.cost(best) - algebra.cost(algebra.tidy(form)) > (1.2 if stands_alone else -0.9):
             return []
         return [best] if self.checks.grounds(form, best) or self.checks.holds(form, best) else []

@@ -73,9 +73,7 @@ def verdict_paragraph(result: ClaimResult, quoter: Quoter, claim: Claim | None =
     if result.error is not None and result.verdict not in WRONG:
         differenced = claim and any(map(is_derivative, postorder(claim.sides, opened_parts)))
         gap = words("to a relative error of {}", _number(f"{result.error:.0e}")) if result.error else words("exactly")
-        parts.append(
-            words("At random points, {} {}.", "finite differences agree" if differenced else "the sides agree", gap)
-        )
+        parts.append(words("{} agree {}.", "Finite differences" if differenced else "At random points the sides", gap))
     if result.counterexample:
         parts.append(_counterexample(result.counterexample, quoter.symbols))
     return Paragraph(words(" ".join(["{}"] * len(parts)), *parts), f"{result.verdict.capitalize()}.")

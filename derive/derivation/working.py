@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..notation.boxes import EMPTY, EQUALS, joined
+from ..notation.boxes import EMPTY, EQUALS, Box, joined
 from ..notation.breaking import width
 from ..terms import Term, postorder
 from .algebra import Algebra
@@ -22,6 +22,7 @@ class Working:
         self.algebra = Algebra(steps, self.cite, brief)
         self.numbers: dict[Step, int] = {}
         self._latest: list[Line] = []  # of the last step, which a conclusion may carry on
+        self._reached: list[Box] = []  # the forms that it went through
         self._introduced: set[Term] = set()
         self._worked: dict[Edge, Step] = {}  # where a gradient first went along each edge
 
@@ -43,6 +44,8 @@ class Working:
         yield from self._introductions(new)
         for step in new:
             yield from self._step(step)
+        if new and new[-1].node is first and all(program.box(side) in self._reached for side in sides[1:]):
+            return
         own = by_node.get(first) if len(sides) == 2 else None
         if own and any(self.algebra.is_plain(form, others[0]) for form in own.forms):
             if not new:
@@ -93,7 +96,8 @@ class Working:
             why = "in matrix form" if lines else "chain rule" * bool(step.earlier)
             lines.append(Line(step.title, box(step.forms[0]), words(why)))
         lines = without_repeats(lines + (self.algebra.between(*step.forms) if step.forms[1:] else []))
-        if step.node.name in self.program.problem.values:
+        self._reached = [line.right for line in lines]
+        if step.is_named:
             lines[-1] = lines[-1]._replace(right=joined([lines[-1].right, box(step.node)], EQUALS))
         self._latest, number = _packed(lines), len(self.numbers) + 1
         self.numbers[step] = number
@@ -137,14 +141,19 @@ class Working:
         return words("{} reaches {} {}through {}{}.", x, end, also, between, alone)
 
 
+def _fit_together(first: Line, second: Line) -> bool:
+    reasons = sum(len(piece) if isinstance(piece, str) else 3 for piece in first.reason + second.reason)
+    return width(first.right) + width(second.right) < SHORT and reasons < 50
+
+
 def _packed(lines: list[Line]) -> list[Line]:
     """Two short lines share one, and their reasons too."""
     packed: list[Line] = []
     has_room = False
     for line in lines:
-        if has_room and line.left == EMPTY and width(packed[-1].right) + width(line.right) < SHORT:
+        if has_room and line.left == EMPTY and _fit_together(packed[-1], line):
             left, right, reason, _ = packed.pop()
-            packed.append(Line(left, joined([right, line.right], EQUALS), clauses([reason, line.reason])))
+            packed.append(Line(left, joined([right, line.right], EQUALS), clauses([reason, line.reason], ", then ")))
             has_room = False
         else:
             packed.append(line)

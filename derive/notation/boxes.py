@@ -211,11 +211,11 @@ def summation(sign: Box, letters: Sequence[Box], body: Box) -> Box:
 def merged(box: Box) -> Box:
     """An entry as a script: its positions join the base's own subscript, and share a place with a power."""
     if box.kind == "entry":
-        plain = all(
-            p.kind == "letter" or (p.kind == "row" and p.parts[-1].text.startswith("′") and len(p.parts) == 2)
-            for p in box.parts[1:]
-        )
-        return subscript(box.parts[0], row(*box.parts[1:]) if plain else joined(box.parts[1:], mark(",")))
+        base, *positions = box.parts
+        if all(position.kind == "letter" or position.parts[1:] == (mark("′"),) for position in positions):
+            return subscript(base, row(*positions))
+        has_slice = any(mark(":") in position.parts for position in positions)
+        return subscript(base, joined(positions, row(mark(","), SPACE) if has_slice else mark(",")))
     if box.kind == "script" and box.parts[0].kind == "entry" and box.parts[1] == EMPTY:
         return box._replace(parts=(*merged(box.parts[0]).parts[:2], box.parts[2]))
     return box

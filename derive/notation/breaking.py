@@ -29,7 +29,7 @@ def width(box: Box) -> float:
         case "root":
             return parts[0] + 1
         case "fence" | "bracket":
-            return sum(parts) + (0.62 if is_tall(box.parts[0]) else 0.47) * (2 if parts else 1)
+            return sum(parts) + (0.75 if is_tall(box.parts[0]) else 0.47) * (2 if parts else 1)
         case "font":
             return 1.2 * parts[0]
         case "product":

@@ -49,7 +49,7 @@ def index_letters(symbols: Symbols) -> Iterator[Box]:
 
 def delta(symbols: Symbols) -> Box:
     """Kronecker's, unless a value has its letter."""
-    return letter("δ") if letter("δ") not in symbols.taken else Box("font", "mathbf", (letter("I"),))
+    return letter("δ") if letter("δ") not in symbols.stems else Box("font", "mathbf", (letter("I"),))
 
 
 def formula_box(formula: Formula, symbols: Symbols, letters: Letters) -> Box:

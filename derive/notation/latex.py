@@ -123,5 +123,5 @@ def _script(sign: str, box: Box) -> str:
 def _bracket(sign: str, body: Box, side: str, display: bool) -> str:
     """A fixed size, not `\\left`: it suits a Σ better, and a line can break inside it."""
     nested = sign in "()" and any(p.kind == "fence" for p in (body.parts if body.kind in ("row", "product") else ()))
-    size = "Big" if is_tall(body) else "big" if nested else ""
+    size = "bigg" if is_tall(body) else "big" if nested else ""
     return f"\\{size}{side}{_spelling(sign)}" if size and display else _spelling(sign)

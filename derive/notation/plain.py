@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from .boxes import EMPTY, Binding, Box, held
+from .boxes import EMPTY, TRANSPOSE, Binding, Box, held
 from .symbols import ACCENTS, LETTERS, styled
 
 _BELOW = dict(zip("0123456789+−aehijklmnoprstuvx′,", "₀₁₂₃₄₅₆₇₈₉₊₋ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ′,"))
@@ -35,6 +35,13 @@ def plain(box: Box, *, unicode: bool = True) -> str:
         case "product":  # a/b c could be read as a/(b c)
             factors = [f"({inner(p)})" if p.kind == "fraction" else inner(p).strip() for p in parts]
             return " ".join(factors)
+        case "script" if (
+            parts[2].kind == "row" and parts[2].parts[1:] == (TRANSPOSE,) and parts[2].parts[0].kind == "fence"
+        ):
+            return inner(box._replace(parts=(*parts[:2], parts[2].parts[0]))) + script("^", TRANSPOSE, _ABOVE)
+        case "entry" if parts[0].kind == "script" and parts[0].parts[1] == EMPTY and parts[0].binding == Binding.ATOM:
+            core, _, above = parts[0].parts
+            return inner(box._replace(parts=(core, *parts[1:]))) + script("^", above, _ABOVE)
         case "script":
             return (
                 inner(parts[0])

@@ -46,6 +46,7 @@ class Symbols:
         }  # as in W^{[l]}
         for name in names:
             self[name]
+        self.stems = {box.parts[0] if box.kind == "script" else box for box in self.taken}  # W, for W₁
 
     def __getitem__(self, name: str) -> Box:
         if name not in self.boxes:

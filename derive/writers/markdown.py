@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 from operator import attrgetter
 
 from ..derivation.program import all_terms, symbols_of
@@ -32,7 +33,7 @@ def markdown_report(files: Sequence[FileResult], diagnostics: str) -> str:
     tables = []
     for file in filter(attrgetter("claims"), files):
         formulas: list[Words] = [(result.formula,) for result in file.claims]
-        if problem := file.problem:
+        if (problem := file.problem) and len(problem.claims) == len(file.claims):
             symbols = symbols_of(problem, all_terms(problem))
             statements = [statement(claim, result, symbols).lines for claim, result in zip(problem.claims, file.claims)]
             formulas = [
@@ -78,7 +79,10 @@ def _math(box: Box, display: bool = True) -> str:
 
 def _reason(words: Words) -> str:
     """A reason holds the product's own words and symbols, never a user's text."""
-    pieces = [_math(p, False) if isinstance(p, Box) else f"\\text{{{_words((p,))}}}" for p in words]
+    pieces = []
+    for is_math, run in groupby(words, lambda piece: isinstance(piece, Box)):
+        text = _words(tuple(run))
+        pieces.append(text.replace("$", " ") if is_math else f"\\text{{{text}}}")
     return f" && {''.join(pieces)}" if words else ""
 
 

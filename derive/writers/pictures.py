@@ -30,7 +30,7 @@ def graph_svg(nodes: Sequence[Node]) -> str | None:
         shapes += [
             f'<rect {frame} rx="{14 if node.inputs else 3}" fill="Canvas" stroke="currentColor"/>',
             f"<foreignObject {frame}>{symbol}</foreignObject>",
-            _label(x - 7, y + 28, plain(node.shape).replace(" × ", "×"), "end"),
+            _label(x - 7, y + 28, plain(node.shape).replace(" ", ""), "end"),
         ]
     xs, ys = zip(*places.values())
     margin = max(*widths, *[14 * width(node.shape) for node in nodes]) / 2 + 20

@@ -49,7 +49,7 @@ def test_each_transpose_comes_from_the_indices():
             "dzᵢ (xᵀ)ⱼ",
             "∂J/∂W = dz xᵀ",
         ],
-        *["= Σⱼ dzⱼ Wⱼᵢ", "Σⱼ (Wᵀ)ᵢⱼ dzⱼ", "∂J/∂x = Wᵀ dz", "finite differences agree"],
+        *["= Σⱼ dzⱼ Wⱼᵢ", "Σⱼ (Wᵀ)ᵢⱼ dzⱼ", "∂J/∂x = Wᵀ dz", "Finite differences agree"],
     )
 
 
@@ -70,7 +70,7 @@ def test_brief_has_matrix_forms_only():
 def test_a_reason_names_the_type_that_was_needed():
     text = explained(SOFTMAX + "assert grad(J, z) == p - y")
     assert in_order(
-        text, "exp(zⱼ)", "quotient rule", "pᵢ (δⱼᵢ − pⱼ)", "definition of p", "sum(y)", "p − y", "y is one-hot"
+        text, "exp(zⱼ)", "pᵢ (δⱼᵢ − pⱼ)", "quotient rule", "definition of p", "sum(y)", "p − y", "y is one-hot"
     )
 
 

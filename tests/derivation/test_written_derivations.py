@@ -72,7 +72,8 @@ def test_fragments_need_only_amsmath_and_fit_a_plain_article(awkward, tmp_path):
 @needs_tex
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="no pdftotext")
 def test_a_pdf_prints_names_as_typed(awkward, tmp_path):
-    assert main(["latex", awkward, "-o", str(pdf := tmp_path / "x.pdf")]) == 1
+    pdf = tmp_path / "x.pdf"
+    assert main(["latex", awkward, "-o", str(pdf)]) == 1
     text = subprocess.run(["pdftotext", pdf, "-"], capture_output=True, text=True).stdout
     assert NAME in text
     assert "[U+6743]" in text
@@ -119,6 +120,7 @@ def test_the_error_curve_dips_only_for_a_right_gradient():
 
 MEASURE = """<script>
 const all = selector => [...document.querySelectorAll(selector)];
+const level = element => element.getBoundingClientRect().top;
 const folded = all("details").filter(fold => !fold.open).length;
 all("details").forEach(fold => fold.open = true);
 document.body.textContent = JSON.stringify({
@@ -126,7 +128,7 @@ document.body.textContent = JSON.stringify({
   title: document.title,
   names: all(".verdicts a").map(link => link.textContent),
   dead: all("a").filter(link => !document.getElementById(link.hash.slice(1))).length,
-  stacked: all("mfrac").every(f => f.children[0].getBoundingClientRect().top < f.children[1].getBoundingClientRect().top),
+  stacked: all("mfrac").every(fraction => level(fraction.children[0]) < level(fraction.children[1])),
   fractions: all("mfrac").length,
   pictures: all("figure svg").map(picture => picture.getAttribute("aria-label")),
   overflow: document.documentElement.scrollWidth - innerWidth,
@@ -136,7 +138,8 @@ document.body.textContent = JSON.stringify({
 
 @pytest.mark.skipif(not BROWSER, reason="no Chromium")
 def test_the_page_works_in_a_browser(awkward, tmp_path):
-    assert main(["report", "attention", awkward, "-o", str(page := tmp_path / "page.html")]) == 1
+    page = tmp_path / "page.html"
+    assert main(["report", "attention", awkward, "-o", str(page)]) == 1
     text = page.read_text(encoding="utf-8")
     assert not re.search("<script|https?:|src=", text)
     page.write_text(re.sub("<meta http-equiv.*", "", text) + MEASURE, encoding="utf-8")  # the policy forbids scripts
