@@ -11,16 +11,18 @@ from ..advice.workbench import length, polished
 from ..notation.boxes import EMPTY, EQUALS, Box, entry, operator, word
 from ..notation.breaking import width
 from ..notation.indexed import formula_box, index_letters
+from ..prover import Formula
 from ..terms import OPS, Term, subterms
 from . import entries
 from .checks import MOST_OPENED, Grounds, Underived
-from .formulas import fresh, letters_of, nodes, upright
+from .formulas import Positions, fresh, letters_of, nodes, upright
 from .numbers import agree
 from .program import MOVES, leaves, opened
 from .record import Line, Words, clauses, listed, without_repeats, words
 from .steps import Step, Steps
 
 LONG = 110  # ems, past which a line in between helps nobody
+_PRODUCTS = ("einsum", "matmul", "trace", "outer", "tril", "triu")
 _TYPES = {
     "Symmetric": "{} is symmetric",
     "PosDef": "{} is symmetric",
@@ -103,34 +105,36 @@ class Algebra:
         if not grounds or grounds.types or grounds.deep:
             return []
         sides, at = [self.checks.local(side, grounds) for side in shown], fresh(left.shape)
-        hidden = (
-            MOVES if shown[0] in self.steps.by_node else (*MOVES, "einsum", "matmul", "trace", "outer", "tril", "triu")
-        )
-        if self.is_plain(*sides) or not any(term.op in hidden for term in subterms(*sides)):
+        hiding = MOVES if shown[0] in self.steps.by_node else MOVES + _PRODUCTS
+        if self.is_plain(*sides) or not any(term.op in hiding for term in subterms(*sides)):
             return []
         form, spelt = self.checks.normal_form(sides[0], at), [upright(entries.entry(side, at)) for side in sides]
-        if (
-            not form
-            or any(node.kind in ("matrix", "argmax") for node in nodes(form))
-            or not all(agree(form, own, letters_of(at), {}) for own in spelt)
-        ):
+        if not form or any(node.kind in ("matrix", "argmax") for node in nodes(form)):
             return []
-        letters = dict(zip(letters_of(at), index_letters(self.program.symbols)))
-        first, middle, last = (formula_box(f, self.program.symbols, letters) for f in (spelt[0], form, spelt[1]))
-        if (
-            first == last
-            or width(middle) > min(LONG / 2, 1.3 * max(width(first), width(last)))
-            or max(width(first), width(last)) > LONG / 2
-        ):
+        start, first, middle, last, end = self._entries(at, left, spelt[0], form, spelt[1], right)
+        helps = first != last and width(middle) < 1.3 * max(width(first), width(last)) < LONG * 0.7
+        if not helps or not all(agree(form, own, letters_of(at), {}) for own in spelt):
             return []
-        start, end = (entry(self.program.box(side), [*letters.values()]) for side in (left, right))
-        lines = [
-            Line(start, first),
-            Line(EMPTY, middle, words("multiply out, and collapse")),
-            Line(EMPTY, last, words("collect")),
-            Line(EMPTY, end),
+        inner = [Line(EMPTY, middle, words("multiply out, and collapse")), Line(EMPTY, last, words("collect"))]
+        return without_repeats([Line(start, first), *inner, Line(EMPTY, end)])
+
+    def wholes(self, sides: Sequence[Term]) -> list[Line]:
+        """The prover's normal form of each side, in the declared values, where that can be read."""
+        lines = []
+        for side in sides:
+            if form := self.checks.normal_form(side, at := fresh(side.shape)):
+                left, right = self._entries(at, side, form)
+                lines.append(Line(left, right))
+        return [line for line in lines if width(line.right) < LONG and line.left != line.right]
+
+    def _entries(self, at: Positions, *values: Term | Formula) -> list[Box]:
+        letters = dict(zip(letters_of(at), index_letters(symbols := self.program.symbols)))
+        return [
+            entry(self.program.box(value), [*letters.values()])
+            if isinstance(value, Term)
+            else formula_box(value, symbols, letters)
+            for value in values
         ]
-        return without_repeats(lines)
 
     def is_plain(self, form: Term, other: Term) -> bool:
         """Equal at a glance: they differ in the order of terms and factors, or in what a gradient is called."""

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import PurePath
 from typing import TypeVar
 
+from ..advice.networks import TooManyTerms
 from ..budget import Deadline
 from ..checking import Settings, check_claim, failures
 from ..checking.claims import outline
@@ -16,7 +17,7 @@ from ..terms import Claim, InputError, Problem, Term
 from ..verdicts import Judge
 from .checks import Underived
 from .curves import error_curve
-from .record import Block, Code, Derivation, Equations, Paragraph, Section, words
+from .record import Block, Code, Derivation, Equations, Paragraph, Section, sentence, words
 from .setting import graph, setting
 from .steps import Steps
 from .verdicts import Quoter, fix_blocks, statement, verdict_paragraph
@@ -97,12 +98,19 @@ class _Author:
         """As far as it gets. A step that has been written stays, since later claims refer to it."""
         blocks: list[Block] = []
         self.working.steps.checks.deadline = Deadline(self.settings.timeout)
+
+        def work() -> None:
+            try:
+                blocks.extend(self.working.claim(sides))
+            except (Underived, TooManyTerms):
+                lines = self.working.algebra.wholes(sides)
+                told = "No chain of small steps was found: the sides were compared as wholes."
+                blocks.extend([Paragraph(words(told + " Entry by entry," * bool(lines))), Equations(lines)])
+
         try:
-            watched(lambda: blocks.extend(self.working.claim(sides)), self.settings.timeout)
-        except Underived:
-            blocks.append(Paragraph(words("No chain of small steps was found: the two sides were compared as wholes.")))
+            watched(work, self.settings.timeout)
         except failures.CAUGHT as error:
             failure = failures.of_exception(error)
             result.internal |= failure.code == "internal"
-            blocks.append(Paragraph(words("The steps break off here: {}.", failure.reason)))
+            blocks.append(Paragraph(sentence(f"the steps break off here: {failure.reason}; {failure.help}")))
         return blocks

@@ -82,7 +82,7 @@ class _Point:
                 x = x @ x.mT + np.eye(shape[-1]) if shape[1:] else x
             elif kind == "Real" and self.signed:
                 x = 3 * x - 1.5
-            elif shape[1:] and variable.shape[-1] is variable.shape[-2]:
+            elif shape[1:] and shape[-1] == shape[-2]:
                 x = (x / shape[-1] + np.eye(shape[-1])) / 2  # a positive determinant
             self.arrays[variable] = x
         return self.arrays[variable]

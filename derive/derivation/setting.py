@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain, count
 
 from ..notation.boxes import (
     TRANSPOSE,
@@ -24,7 +25,7 @@ from ..notation.symbols import LONGEST_NAME, Symbols
 from ..terms import DERIVATIVES, Problem, Term, postorder, squeezed, subterms, variable
 from ..terms.ops.indexing import integer_range
 from .program import inputs, leaves, opened_parts
-from .record import Block, Code, Equations, Line, Node, Paragraph, Table, Words, listed, sentence, words
+from .record import Block, Code, Equations, Line, Node, Paragraph, Table, Words, clauses, listed, sentence, words
 
 _ENTRIES = {
     "Real": "real",
@@ -48,35 +49,28 @@ def setting(problem: Problem, roots: Sequence[Term], symbols: Symbols) -> list[B
         for error in problem.errors
     ]
     if declared:
-        sizes = list(dict.fromkeys(name for value in declared for size in value.shape for name in size.names))
-        scope = (
-            words(
-                ", where {} may be any positive integer{}",
-                listed(symbols[name] for name in sizes),
-                "s" * (len(sizes) > 1),
-            )
-            if sizes
-            else ""
-        )
-        blocks.append(Paragraph(words("These values are given{}.", scope), "Setting."))
-        blocks.append(Table(("value", "name", "shape", "entries"), [_row(value, symbols) for value in declared]))
+        table = Table(("value", "name", "shape", "entries"), [_row(value, symbols) for value in declared])
+        blocks += [Paragraph(_scope(declared, symbols), "Setting."), table]
     everything = list(postorder([root for root in roots if not root.fault], opened_parts))
     functions = dict.fromkeys(term.params["function"] for term in everything if term.op == "apply")
-    sentences = [
-        words("{} is any smooth function with values that are {}. ", symbols[f.name], _ENTRIES[f.into])
-        for f in functions
+    given = [
+        words("{} is any smooth function whose values are {}.", symbols[f.name], _ENTRIES[f.into]) for f in functions
     ]
     lines = [*_macros(everything, symbols), *[_definition(value, symbols) for value in defined]]
-    if lines or sentences:
-        blocks.append(
-            Paragraph(
-                words("{}" * len(sentences) + "The definitions, with their shapes, are" * bool(lines), *sentences)
-            )
-        )
-    blocks += [Equations(lines)] * bool(lines)
-    if notes := list(_notation(everything, symbols)):
-        blocks.append(Paragraph(words(" ".join(["{}"] * len(notes)), *notes), "Notation."))
+    if opening := clauses([*given, words("The definitions, with their shapes, are" * bool(lines))], " "):
+        blocks += [Paragraph(opening), Equations(lines)]
+    if notes := clauses(_notation(everything, symbols), " "):
+        blocks.append(Paragraph(notes, "Notation."))
     return blocks
+
+
+def _scope(declared: list[Term], symbols: Symbols) -> Words:
+    sizes = dict.fromkeys(symbols[name] for value in declared for size in value.shape for name in size.names)
+    if not sizes:
+        return words("These values are given.")
+    return words(
+        "These values are given, where {} may be any positive integer{}.", listed(sizes), "s" * (len(sizes) > 1)
+    )
 
 
 def _row(value: Term, symbols: Symbols) -> tuple[Words, ...]:
@@ -103,21 +97,19 @@ def _macros(terms: Sequence[Term], symbols: Symbols) -> Iterator[Line]:
     calls = {term.params["macro"]: term for term in reversed(terms) if term.op == "call"}
     for macro, first in reversed(calls.items()):
         if macro.name in symbols.names:
-            spare = (name for name in ("x", "y", "z", "s", "t", *[f"x{n}" for n in range(macro.arity)]))
-            own = [
-                arg
-                if arg.op in ("number", "size")
-                else variable(
-                    next(spare),
-                    arg.shape,
-                    "Index" if (bounds := integer_range(arg)) else "Real",
-                    below=bounds and bounds[1] + 1,
-                )
-                for arg in first.args[: macro.arity]
-            ]
+            names = chain("xyzst", (f"x{n}" for n in count()))
+            own = map(_parameter, first.args[: macro.arity], names)
             general = first.with_args(*own, *first.args[macro.arity :], order=0)
             if general.expansion:
                 yield Line(term_box(general, symbols), term_box(general.expansion, symbols))
+
+
+def _parameter(argument: Term, name: str) -> Term:
+    """A variable that can stand where the argument does. A number or a dim stays, since it may be an axis or a size."""
+    if argument.op in ("number", "size"):
+        return argument
+    bounds = integer_range(argument)
+    return variable(name, argument.shape, "Index", below=bounds[1] + 1) if bounds else variable(name, argument.shape)
 
 
 def _notation(terms: Sequence[Term], symbols: Symbols) -> Iterator[Words]:

@@ -13,7 +13,7 @@ from ..notation.symbols import Symbols
 from ..report import WRONG, ClaimResult, Counterexample
 from ..terms import Claim, Term, postorder
 from .program import is_derivative, opened_parts
-from .record import Block, Code, Equations, Line, Paragraph, Words, listed, sentence, words
+from .record import Block, Code, Equations, Line, Paragraph, Words, clauses, listed, sentence, words
 
 MOST_CONDITIONS, MOST_CHARACTERS = 8, 240
 _RELATIONS = {"refuted": "≠", "ill-shaped": "≠", "approximate": "≈"}
@@ -76,7 +76,7 @@ def verdict_paragraph(result: ClaimResult, quoter: Quoter, claim: Claim | None =
         parts.append(words("{} agree {}.", "Finite differences" if differenced else "At random points the sides", gap))
     if result.counterexample:
         parts.append(_counterexample(result.counterexample, quoter.symbols))
-    return Paragraph(words(" ".join(["{}"] * len(parts)), *parts), f"{result.verdict.capitalize()}.")
+    return Paragraph(clauses(parts, " "), f"{result.verdict.capitalize()}.")
 
 
 def fix_blocks(result: ClaimResult, quoter: Quoter, left: Term | None = None) -> Iterator[Block]:

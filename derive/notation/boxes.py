@@ -147,8 +147,8 @@ def rational(value: Fraction, *, slashed: bool = False) -> Box:
     if value < 0:
         return negated(rational(-value, slashed=slashed))
     top, bottom = digits(value.numerator), digits(value.denominator)
-    places = next((n for n in range(3, 40) if 10**n % value.denominator == 0), None)
-    if places and value.denominator % 25 == 0 and value.denominator > 100:
+    places = next((n for n in range(40) if 10**n % value.denominator == 0), 0)
+    if places > 2 and value.denominator % 25 == 0:
         whole, rest = divmod(int(value * 10**places), 10**places)
         return digits(f"{whole}.{rest:0{places}}")
     if value.denominator == 1:

@@ -12,6 +12,7 @@ from .symbols import LETTERS, SIGNS, Symbols
 COMMANDS = {sign: f"\\{name}" for name, sign in {**LETTERS, **SIGNS}.items()}
 _SPELLINGS = {**COMMANDS, "−": "-", "′": "'", "‖": "\\|"}
 _OPERATORS = {"exp", "log", "sin", "cos", "tanh", "sinh", "cosh", "det", "max", "min"}
+_WIDE = {"bar": "overline", "hat": "widehat", "tilde": "widetilde"}
 _ESCAPES = {
     **{c: f"\\{c}" for c in "#$%&_{}"},
     **{"\\": "\\backslash", "^": "{\\wedge}", "~": "{\\sim}", " ": "\\ ", "-": "\\text{-}", "'": "\\text{'}"},
@@ -48,18 +49,9 @@ def latex(box: Box, *, display: bool = True) -> str:
         case "operator":
             return f"{' ' * (box.text != ',')}{_spelling(box.text)} "
         case "row":
-            return _concatenated(
-                [
-                    inner(p) if p.text[:1] != "′" or _takes_prime(a) else "{}" + inner(p)
-                    for a, p in zip((EMPTY, *parts), parts)
-                ]
-            )
+            return _concatenated(["{}" * _is_second_superscript(a, b) + inner(b) for a, b in pairwise((EMPTY, *parts))])
         case "product":
-            gaps = [
-                "",
-                *["\\," if needs_gap(a, b) else " " * ("operator" not in (a.kind, b.kind)) for a, b in pairwise(parts)],
-            ]
-            return _concatenated([gap + inner(part) for gap, part in zip(gaps, parts)])
+            return _concatenated([inner(parts[0]), *[_gap(a, b) + inner(b) for a, b in pairwise(parts)]])
         case "script":
             base, below, above = parts
             text = inner(base)
@@ -76,10 +68,8 @@ def latex(box: Box, *, display: bool = True) -> str:
         case "bracket":
             return _bracket(box.text[0], parts[0], box.text[1], display)
         case "accent" | "font":
-            wide = (
-                box.kind == "accent" and parts[0].kind == "word" and {"bar": "overline", "hat": "widehat"}.get(box.text)
-            )
-            return f"\\{wide or box.text}{{{inner(parts[0])}}}"
+            command = _WIDE.get(box.text, box.text) if parts[0].kind == "word" else box.text
+            return f"\\{command}{{{inner(parts[0])}}}"
     return _spelling(box.text)
 
 
@@ -110,8 +100,14 @@ def _ends_in_script(box: Box) -> bool:
     return box.kind in ("script", "entry") or box.text.startswith("′")
 
 
-def _takes_prime(box: Box) -> bool:
-    return not (box.kind == "script" and box.parts[2] != EMPTY) and not (box.kind == "verbatim" and "^" in box.text)
+def _is_second_superscript(before: Box, box: Box) -> bool:
+    """A prime after a superscript, which TeX refuses."""
+    raised = before.parts[2] != EMPTY if before.kind == "script" else before.kind == "verbatim" and "^" in before.text
+    return raised and box.text.startswith("′")
+
+
+def _gap(left: Box, right: Box) -> str:
+    return "\\," if needs_gap(left, right) else "" if "operator" in (left.kind, right.kind) else " "
 
 
 def _script(sign: str, box: Box) -> str:

@@ -54,8 +54,23 @@ _ONES, _ODOT = Box("font", "mathbf", (digits(1),)), operator("⊙")
 def term_box(term: Term, symbols: Symbols) -> Box:
     boxes: dict[Term, Box] = {}
     for node in subterms(term, into_names=False):
-        boxes[node] = symbols[node.name] if node.name else _operation(node, [boxes[a] for a in node.args], symbols)
+        if node.name:
+            boxes[node] = symbols[node.name]
+        elif node.op == "matmul":
+            boxes[node] = _matrix_product(node.args[0], node.args[1], boxes)
+        else:
+            boxes[node] = _operation(node, [boxes[arg] for arg in node.args], symbols)
     return boxes[term]
+
+
+def _matrix_product(left: Term, right: Term, boxes: dict[Term, Box]) -> Box:
+    """A vector on the left is turned: u @ A @ v is uᵀ A v. But u @ A is itself a vector, and so the column Aᵀ u."""
+    if left.rank == 1 and right.rank == 2:
+        return product([superscript(boxes[right], TRANSPOSE), boxes[left]])
+    factors = [boxes[right]]
+    while left.op == "matmul" and [arg.rank for arg in left.args] == [1, 2]:
+        left, factors = left.args[0], [boxes[left.args[1]], *factors]
+    return product([superscript(boxes[left], TRANSPOSE) if left.rank == 1 else boxes[left], *factors])
 
 
 def dim_box(size: Dim, symbols: Symbols) -> Box:
@@ -192,13 +207,8 @@ def _algebra(term: Term, args: list[Box]) -> Box | None:
                 b = rational(exponent)
             square = term.rank > 1 and term.shape[-1] is term.shape[-2] is not ONE  # A² would be read as A A
             return superscript(a, row(mark("⊙"), held(slashed(b), Binding.SUM)) if square else slashed(b))
-        case "matmul", [a, b]:
-            left, right = term.args
-            if left.rank == 1 and right.rank == 2:
-                return product([superscript(b, TRANSPOSE), a])
-            if left.rank == 1 and left.op == "matmul" and left.args[0].rank == 1 and a.kind == "product":
-                return product([superscript(a, TRANSPOSE), b])
-            return product([superscript(a, TRANSPOSE) if left.rank == 1 else a, b])
+        case "T", [a] if term.rank < 2 and not term.fault:
+            return a
         case "T" | "mT" | "transpose", [a] if not term.params.get("axes") and (term.rank <= 2 or term.op == "mT"):
             if term.args[0].op == "inv" and a.kind == "script":
                 return a._replace(parts=(*a.parts[:2], negated(TRANSPOSE)))
@@ -265,15 +275,16 @@ def _divided(array: Box, scalar: Box) -> Box:
 
 def _scaled(term: Term, a: Box, b: Box) -> Box:
     left, right = term.args
+    first, second = (fence(x) if _is_matrix_product(t, x) else x for t, x in zip(term.args, (a, b)))
     if _is_scalar(left):
-        return _times(a, b)
+        return _times(first, b)
     if _is_scalar(right):
-        return _times(b, a) if b.binding > Binding.SUM else product([held(b, Binding.PRODUCT), a])
-    return product([fence(box) if _is_matrix_product(t, box) else box for t, box in zip(term.args, (a, b))], _ODOT)
+        return _times(held(second, Binding.OPEN), a)
+    return product([first, second], _ODOT)
 
 
 def _is_matrix_product(term: Term, box: Box) -> bool:
-    """Beside ⊙ such a product is always bracketed, scaled or not: readers disagree on which comes first."""
+    """Beside ⊙, or as a scale, such a product is bracketed: readers disagree on which comes first."""
     while term.op in ("mul", "div", "neg") and len(arrays := [a for a in term.args if not _is_scalar(a)]) == 1:
         term = arrays[0]
     return term.op in ("matmul", "solve", "outer", "kron", "vjp") and box.kind != "fraction"

@@ -75,7 +75,8 @@ def test_different_names_never_share_a_symbol():
     [
         ("W.T @ u", "Wᵀ u"),
         ("u @ W", "Wᵀ u"),
-        ("u @ A @ v", "(Aᵀ u)ᵀ v"),
+        ("u @ A @ v", "uᵀ A v"),
+        ("u.T @ v * u", "(uᵀ v) u"),
         ("(A @ u) * v", "(A u) ⊙ v"),
         ("A @ (u * v)", "A (u ⊙ v)"),
         ("2 * (A @ u) * v", "(2 A u) ⊙ v"),

@@ -104,11 +104,16 @@ def test_an_identity_between_structures_is_shown_entry_by_entry():
     assert in_order(text, "r[t − 1 − j]", "multiply out", "Σⱼ rⱼ − Σⱼ [j ≤ i] rⱼ + rᵢ")
 
 
+def test_a_claim_with_no_small_steps_gets_the_provers_normal_form():
+    text = explained("t: Real\ny: Binary(n)\nassert grad(max(t + y), t) == 1")  # the maximum may be tied
+    assert in_order(text, "No chain of small steps", "Entry by entry, ∂max(t + y)/∂t = 1", "Proved")
+
+
 def test_a_wrong_backward_rule_is_never_shown(monkeypatch):
     monkeypatch.setitem(rules.RULES, "tanh", lambda g, y, _: g * (1 + y**2))
     text = explained(LAYER, "dW")
     assert "No chain of small steps" in text
-    assert "1 + a" not in text
+    assert "Step" not in text
 
 
 def test_a_wrong_rearrangement_gives_way_to_the_provers_formula(monkeypatch):
