@@ -21,7 +21,6 @@ class TooLarge(Exception):
 class Arithmetic:
     """Float64. `Precise` overrides what is particular to a number system, and inherits the algorithms."""
 
-    digits = 16
     limit = 20_000_000  # entries that one evaluation may hold
     nan: Any = np.nan
     eps: Any = 2.0**-52  # the relative error of one operation
@@ -115,4 +114,4 @@ class Arithmetic:
             column = rest[..., 0] / self.sqrt(self.nonzero(rest[..., :1, 0]))
             factor[..., k:, k] = column
             rest = self.subtract(rest[..., 1:, 1:], column[..., 1:, None] * column[..., None, 1:])
-        return factor + 0 * factor[..., -1:, -1:]
+        return np.asarray(factor + 0 * factor[..., -1:, -1:])

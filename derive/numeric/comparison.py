@@ -38,6 +38,13 @@ class Comparison(NamedTuple):
         left, right = map(float, self.sides)
         return abs(left - right) > 1e-4 * abs(left)
 
+    def is_borne_out_by(self, nearby: "Comparison") -> bool:
+        """Whether a slightly perturbed evaluation, which need not agree exactly, shows the same."""
+        if self.outcome is Outcome.DIFFER is nearby.outcome:
+            gap, other = (abs(float(left - right)) for left, right in (self.sides, nearby.sides))
+            return abs(gap - other) < 1e-6 * gap
+        return nearby.outcome is self.outcome or (self.outcome, nearby.outcome) == (Outcome.AGREE, Outcome.DIFFER)
+
 
 def compare(left: Array, right: Array, math: Arithmetic, allowances: Array | None = None) -> Comparison:
     """The values have a lane axis and one more. A gap within its entry's allowance is no failure."""

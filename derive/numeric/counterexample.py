@@ -48,5 +48,5 @@ def _texts(value: Array | Decimal) -> Any:
 def _text(value: Decimal, digits: int) -> str:
     if not value.is_finite():
         return "undefined" if value.is_nan() else str(float(value))
-    short = value.normalize(Context(digits))
-    return f"{short + 0 if not short else short:{'f' if -6 <= short.adjusted() < max(digits, 9) else 'e'}}"
+    short = value.normalize(Context(digits)) or Decimal(0)
+    return f"{short:f}" if -6 <= short.adjusted() < max(digits, 9) else f"{short:e}"

@@ -17,13 +17,14 @@ ROOMY = 400  # entries of the largest array at sizes that are freely chosen
 _MOST_WORK = 3_000_000  # in one search: the number of operations times the entries of the largest array
 _MOST_SWITCHES = 16
 _MOST_MISSES = 6  # failures to steer into the domain
+_TYPICAL_SIZES = [(3, 2, 4, 2, 3), (2, 3, 2), (2,), (1,), (4, 3, 2, 1), (1, 2, 3, 4), (7,)]
 _SMALL_SIZES = [(1,), (2,), (2, 1), (1, 2), (2, 3), (3, 2), (3,), (2, 3, 4), (4, 2, 3), (3, 4, 2), (4,), (5, 2), (2, 5)]
 _FAR = [Style(0.02), Style(1e-4), Style(300.0), Style(1e6), Style(20.0, 30.0), Style(20.0, -30.0)]
 
 
 def _affordable(survey: Survey, candidates: Iterator[dict[str, int]]) -> Iterator[dict[str, int]]:
     """Each choice of sizes once, leaving out those that are too large."""
-    seen = []
+    seen: list[dict[str, int]] = []
     for sizes in candidates:
         if sizes not in seen:
             seen.append(sizes)
@@ -42,16 +43,15 @@ def _large_sizes(survey: Survey) -> Iterator[dict[str, int]]:
 
 def typical_sizes(survey: Survey) -> Iterator[dict[str, int]]:
     """Unequal sizes first; then others, for a claim that is too large or undefined at those."""
-    patterns = [(3, 2, 4, 2, 3), (2, 3, 2), (2,), (1,), (4, 3, 2, 1), (1, 2, 3, 4), (7,)]
-    past = (survey.sizes([literal + 2]) for _ in [0] for literal in survey.literals[-2:] if 5 < literal < ROOMY)
-    return _affordable(survey, chain(map(survey.sizes, patterns), past))
+    yield from _affordable(survey, map(survey.sizes, _TYPICAL_SIZES))
+    yield from _affordable(survey, (survey.sizes([n + 2]) for n in survey.literals[-2:] if 5 < n < ROOMY))
 
 
 def scattered(trial: Trial) -> Iterator[Point]:
     """Many sizes, signs and scales, the smallest first."""
     survey, bench = trial.survey, trial.bench
     small = list(_affordable(survey, map(survey.sizes, _SMALL_SIZES)))
-    styles = [PLAIN, NEGATIVE, POSITIVE, WIDE] * max(1, 8 // len(small or [0]))
+    styles = [PLAIN, NEGATIVE, POSITIVE, WIDE] * max(1, 8 // len(small))
     plans = chain(
         ((sizes, style) for sizes in small for style in styles),
         ((sizes, style) for sizes in small[:2] for style in [SMALL, *_FAR]),
@@ -121,4 +121,6 @@ def is_always_singular(trial: Trial) -> bool:
         return outcomes == {Outcome.OUTSIDE}
 
     alone = [ones | {name: large} for name in survey.names]
-    return all(map(can_be_singular, [survey.sizes([3]), *alone, ones, survey.sizes([large])]))
+    return all(
+        map(can_be_singular, [survey.sizes([4, 3, 2]), survey.sizes([2, 3, 4]), *alone, ones, survey.sizes([large])])
+    )

@@ -24,7 +24,7 @@ DISCRETE = ("Binary", "OneHot", "Index")
 
 def _fractions(count: int) -> Array:
     """Fixed random fractions. NumPy's own generators cost more to import and to seed than a verdict does."""
-    return np.frombuffer(shake_128().digest(4 * count), "<u4") / 2**32
+    return np.asarray(np.frombuffer(shake_128().digest(4 * count), "<u4") / 2**32)
 
 
 _FRACTIONS = _fractions(512)
@@ -130,10 +130,10 @@ class Point:
         u = self.noise(function, "wave", (7,)).tolist()
         spread = self.style.spread
         scale = spread if spread < 0.5 else 1 if function.into == "Unit" else round(2 * spread + 1)
-        level = {"Real": scale * round(u[6] / 2, 2), "Positive": scale / 2, "Unit": abs((u[6] > 0) - scale / 2)}
+        levels = {"Real": scale * round(u[6] / 2, 2), "Positive": scale / 2, "Unit": abs((u[6] > 0) - scale / 2)}
         parts = [(0.33 + u[0] / 50, 1 + u[1] / 3, 3 + 2 * u[2]), (0.12 + u[3] / 50, 2 + u[4] / 3, 3 + 2 * u[5])]
         rounded = tuple((round(scale * round(a, 2), 9), round(b, 2), round(c, 2)) for a, b, c in parts)
-        return Wave(round(level[function.into], 9), rounded)
+        return Wave(round(levels[function.into], 9), rounded)
 
     def _labels(self, dim: Dim) -> int:
         """How many positions a label may take: the last of a folded axis is not one entry."""
@@ -143,7 +143,7 @@ class Point:
         kind, style = variable.params["kind"], self.style
         u = self.noise(variable, "value", self.shape(variable.shape))
         if kind == "Index":
-            return np.floor((u + 1) / 2 * self._labels(variable.params["below"]))
+            return np.asarray((u + 1) * self._labels(variable.params["below"]) // 2)
         if kind == "Unit":
             return np.round(2 + 1.4 * u) / 4 if style.whole else 0.5 + np.tanh(style.spread * u + style.centre) * 0.499
         x = style.spread * u + style.centre if style.centre else style.spread * u
@@ -172,7 +172,7 @@ class Point:
             return np.asarray(x % self._labels(variable.params["below"]))
         if kind == "OneHot":
             winners = x.take(range(self._labels(variable.shape[axis])), axis).argmax(axis)
-            return np.moveaxis(np.eye(1 + winners.max(initial=0), x.shape[axis])[winners], -1, axis)
+            return np.moveaxis(np.asarray(winners[..., None] == np.arange(x.shape[axis]), float), -1, axis)
         if kind in ("Positive", "Unit", "Simplex"):
             x = np.where(x > 0, x, 1e-12)
             if kind == "Simplex":
@@ -204,4 +204,4 @@ def _orthogonal(x: Array) -> Array:
     if not x.size:
         return x
     left, _, right = np.linalg.svd(x, full_matrices=False)
-    return np.asarray(left @ right) * (max(x.shape) / min(x.shape)) ** 0.25
+    return np.asarray(left @ right * (max(x.shape) / min(x.shape)) ** 0.25)

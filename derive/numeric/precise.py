@@ -18,7 +18,8 @@ from .arithmetic import Arithmetic, Array
 
 GUARD_DIGITS = 12
 _RANGE = 10**15  # of decimal exponents
-_ZERO, _ONE = Decimal(0), Decimal(1)
+_FAR = 200  # exp(-_FAR) counts as vanishing
+_ZERO: Any = Decimal(0)
 
 
 def _each(function: Callable[..., Any], *arrays: Any) -> Array:
@@ -44,8 +45,9 @@ _EXP, _LN, _SIN, _COS, _ACOS, _ERF = (partial(_transcendental, f) for f in ("exp
 class Precise(Arithmetic):
     nan = Decimal("NaN")
 
-    def __init__(self, digits: int) -> None:
-        self.digits = digits
+    def __init__(self, digits: int, tiny: str = "noted") -> None:
+        """Vanishing values are `noted` like others, or go `unnoted`, or are `raised` to where they can be seen."""
+        self.digits, self.tiny = digits, tiny
         self.limit = 30_000_000 // digits
         self.eps, self.shift = Decimal(f"1e-{digits}"), Decimal(f"1e-{2 * digits // 5}")
         self.least = self.greatest = 0  # decimal exponents
@@ -56,13 +58,15 @@ class Precise(Arithmetic):
         settings = Context(self.digits + GUARD_DIGITS, Emin=-_RANGE, Emax=_RANGE, traps=[])
         with super().context(), localcontext(settings) as context:
             yield
-            if context.flags[Overflow] or context.flags[Underflow]:
+            if context.flags[Overflow] or (context.flags[Underflow] and self.tiny != "unnoted"):
                 self.greatest = _RANGE
 
     def note(self, values: Iterable[Decimal]) -> None:
         """Records some magnitudes."""
         exponents = [self.least, self.greatest, *[value.adjusted() for value in values if value]]
         self.least, self.greatest = min(exponents), max(exponents)
+        if self.tiny == "unnoted":
+            self.least = max(self.least, -30)
 
     def _costly(self, function: Callable[..., Decimal], *arrays: Array) -> Array:
         """A nudge leaves most entries as they were, so each distinct one is worked out once."""
@@ -90,22 +94,22 @@ class Precise(Arithmetic):
         return self._cancelled(self._costly(_COS, x), abs(x))
 
     def erf(self, x: Array) -> Array:
-        self.exp(-x * x)  # about how far the result is from 1
-        return self._costly(_ERF, x)
+        tail, result = self.exp(-x * x), self._costly(_ERF, x)  # about how far the result is from ±1
+        return np.where(x * x > _FAR, result * (1 - tail), result) if self.tiny == "raised" else result
 
     def exp(self, x: Array) -> Array:
-        result = self._costly(_EXP, x)
+        result = self._costly(_EXP, np.where(x < -_FAR, -70 - self.ln(-x), x) if self.tiny == "raised" else x)
         self.note(result.flat)
         return result
 
     def ln(self, x: Array) -> Array:
-        return self._cancelled(self._costly(_LN, x), _ONE)
+        return self._cancelled(self._costly(_LN, x), 1)
 
     def sqrt(self, x: Array) -> Array:
         return self._costly(Decimal.sqrt, x)
 
     def tanh(self, x: Array) -> Array:
-        return 1 - 2 / (self.exp(2 * x) + 1)
+        return np.asarray(1 - 2 / (self.exp(2 * x) + 1))
 
     def raised(self, x: Array, exponent: Array) -> Array:
         return self._costly(self._power, x, exponent)
@@ -114,7 +118,7 @@ class Precise(Arithmetic):
         halves = (2 * exponent).to_integral_value()
         if not abs(2 * exponent - halves) < self.eps:
             return base**exponent
-        return base.sqrt() ** halves if halves % 2 else base ** (halves / 2) if halves else _ONE
+        return base.sqrt() ** halves if halves % 2 else base ** (halves / 2) if halves else Decimal(1)
 
     def _cancelled(self, result: Array, scale: Any) -> Array:
         return np.where(abs(result) < self.eps * scale, _ZERO, result)

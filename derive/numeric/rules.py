@@ -52,7 +52,7 @@ def _counted(at: Site, term: Term, x: Array, axes: tuple[int, ...]) -> Array:
 
 def total(at: Site, term: Term, x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:
     """The sum of `x`, the value of `term`, along `axes`."""
-    return at.math.summed(lambda x: np.add.reduce(x, axes, keepdims=keepdims), _counted(at, term, x, axes))
+    return at.math.summed(partial(np.add.reduce, axis=axes, keepdims=keepdims), _counted(at, term, x, axes))
 
 
 def _variable(at: Site, term: Term) -> Array:
@@ -82,6 +82,10 @@ def _defined_with(at: Site, result: Array, *operands: Array) -> Array:
 
 def _comparison(holds: Callable[[Array, Array], Array], at: Site, _: Term, a: Array, b: Array) -> Array:
     return _defined_with(at, at.math.lift(holds(at.math.tied(a, b), b)), a, b)
+
+
+def _where(at: Site, _: Term, condition: Array, a: Array, b: Array) -> Array:
+    return _defined_with(at, np.where(condition != 0, a, b), condition)
 
 
 def _power(at: Site, term: Term, x: Array, exponent: Array) -> Array:
@@ -122,7 +126,7 @@ def _max(at: Site, term: Term, x: Array) -> Array:
 
 def _exponentials(at: Site, term: Term, x: Array, axes: tuple[int, ...]) -> tuple[Array, Array, Array]:
     """A shift m that keeps them from overflowing, exp(x - m), and its sum."""
-    shift = x.max(axes, keepdims=True, initial=at.math.lift(-np.inf)[()])
+    shift = x.max(axes, keepdims=True, initial=at.math.lift(-np.inf).item())
     weights = at.math.exp(x - shift)
     return shift, weights, total(at, term.args[0], weights, axes, True)
 
@@ -171,7 +175,7 @@ def _reshape(at: Site, term: Term, x: Array) -> Array:
 
 def _slice(at: Site, term: Term, x: Array) -> Array:
     start, step, length = (term.params[name].at(at.point.sizes) for name in ("start", "step", "length"))
-    return x.take(start + step * np.arange(length), _from_end(term, term.params["axis"]))
+    return x[_along(_from_end(term, term.params["axis"]), start + step * np.arange(length))]
 
 
 def _concat(_: Site, term: Term, *parts: Array) -> Array:
@@ -184,14 +188,14 @@ def _pad(at: Site, term: Term, x: Array) -> Array:
     cut = x.ndim - term.rank
     padded = np.full(x.shape[:cut] + at.point.shape(term.shape), at.math.number(0)[0])
     starts = [before.at(at.point.sizes) for before, _ in term.params["widths"]]
-    padded[(..., *[slice(start, start + n) for start, n in zip(starts, x.shape[cut:])])] = x
+    padded[(slice(None),) * cut + tuple(slice(start, start + n) for start, n in zip(starts, x.shape[cut:]))] = x
     return padded
 
 
 def _windows(at: Site, term: Term, x: Array) -> Array:
     axis, shape = _from_end(term, term.params["axis"]), at.point.shape(term.shape)
     starts = term.params["stride"].at(at.point.sizes) * np.arange(shape[axis - 1])
-    return np.moveaxis(x.take(starts[:, None] + np.arange(shape[-1]), axis), axis, -1)
+    return np.moveaxis(x[_along(axis, starts[:, None] + np.arange(shape[-1]))], axis, -1)
 
 
 def _cumsum(at: Site, term: Term, x: Array) -> Array:
@@ -200,11 +204,11 @@ def _cumsum(at: Site, term: Term, x: Array) -> Array:
 
 def _positions(labels: Array, rank: int) -> Array:
     """Labels are the same in every batch entry."""
-    return np.rint(np.asarray(labels[(0,) * (labels.ndim - rank)], float)).astype(int)
+    return np.asarray(np.rint(np.asarray(labels[(0,) * (labels.ndim - rank)], float)), int)
 
 
 def _gather(_: Site, term: Term, x: Array, *labels: Array) -> Array:
-    batch = [slice(None)] * (x.ndim - term.args[0].rank)
+    batch: list[Any] = [slice(None)] * (x.ndim - term.args[0].rank)
     return np.asarray(x[(*batch, *[_positions(array, arg.rank) for array, arg in zip(labels, term.args[1:])])])
 
 
@@ -229,7 +233,7 @@ RULES: dict[str, Rule] = {
     "pow": _power,
     "neg": lambda at, _, x: -x,
     **{name: partial(_comparison, getattr(operator, name)) for name in ("gt", "ge", "eq")},
-    "where": lambda at, _, condition, a, b: _defined_with(at, np.where(condition != 0, a, b), condition),
+    "where": _where,
     "xlogy": lambda at, _, x, y: np.where((x == 0) & (y == y), x, x * at.math.log(y)),
     "exp": lambda at, _, x: at.math.exp(x),
     "log": lambda at, _, x: at.math.log(x),

@@ -7,10 +7,11 @@ from itertools import chain, cycle
 import numpy as np
 
 from ..budget import Deadline
-from ..terms import Term
+from ..terms import Term, squeezed
 from .arithmetic import Arithmetic, Array, TooLarge
 from .comparison import Outcome, compare
 from .evaluator import Evaluator
+from .exploration import ROOMY
 from .points import Point, Style
 from .steering import steer
 from .survey import Survey
@@ -55,23 +56,17 @@ class Sampler:
             return np.asarray(abs(lanes - lanes[0]).sum(0))
 
     def agree(self, a: Term, b: Term) -> bool:
-        """Whether both are defined and no entry differs by more than its error estimate."""
-        if a.fault or b.fault:
+        """Whether no entry differs by more than its error estimate; at another point, if `a` is undefined at this."""
+        if a.fault or b.fault or not (a.shape == b.shape or not squeezed(a.shape) or not squeezed(b.shape)):
             return False
         try:
-            left = self._lanes(a)
-            if np.isnan(left).any() and not self._values and self._sizes is None:
-                if a not in self._others:
-                    self._others[a] = Sampler(self.seed, [a])
-                self, left = self._others[a], self._others[a]._lanes(a)
-            right = self._lanes(b)
+            sampler = self
+            if np.isnan(self._lanes(a)).any() and not self._values and self._sizes is None:
+                sampler = self._others[a] = self._others.get(a) or Sampler(self.seed, [a])
+            left, right = (lanes.reshape(len(lanes), -1) for lanes in map(sampler._lanes, (a, b)))
         except TooLarge:
             return False
-        if left.shape[1:] != right.shape[1:] and left[0].size != 1 and right[0].size != 1:
-            return False
-        with (math := Arithmetic()).context():
-            outcome = compare(left.reshape(len(left), -1), right.reshape(len(right), -1), math).outcome
-        return outcome in (Outcome.AGREE, Outcome.UNSURE)
+        return compare(left, right, Arithmetic()).outcome in (Outcome.AGREE, Outcome.UNSURE)
 
     def _lanes(self, term: Term) -> Array:
         evaluator = self._evaluator = self._evaluator or self._choose([term])
@@ -86,11 +81,11 @@ class Sampler:
     def _choose(self, terms: list[Term]) -> Evaluator:
         nodes = [self._bench.graph.node(term) for term in terms]
         survey = Survey(*nodes)
-        pattern = (3, 4, 5, 2, 6) if survey.largest(survey.sizes([3, 4, 5, 2, 6])) <= 400 else (3, 2, 2)
-        lengths = chain(pattern, cycle([3, 2, 4]))
-        sizes = defaultdict(lengths.__next__, self._sizes or {})
-        for name in survey.names + (survey.foldable if self._sizes is None else []):
-            sizes[name]
+        distinct = (3, 4, 5, 2, 6)
+        lengths = chain(distinct if survey.largest(survey.sizes(distinct)) <= ROOMY else (3, 2, 2), cycle([3, 2, 4]))
+        sizes = defaultdict(lengths.__next__, self._sizes or {})  # a dim that is met later takes the next length
+        names = survey.names + (survey.foldable if self._sizes is None else [])
+        sizes.update(zip([name for name in names if name not in sizes], lengths))
 
         def drawn(draw: int, style: Style) -> Point:
             return Point(f"{self.seed} {draw}", sizes, style, self._values)

@@ -117,11 +117,13 @@ def _rigid_dims(node: Node) -> Iterable[Dim]:
             inputs, _ = einsum_labels(term.params["spec"], tuple([arg.rank for arg in term.args]))
             return [d for text, arg in zip(inputs, term.args) for c, d in zip(text, arg.shape) if text.count(c) > 1]
         case "gather" | "one_hot":
-            axes, arrays = (source, term.args[1:]) if node.op == "gather" else (shape[-1:], term.args)
-            bounds = [
-                [t.params.get("below") or t.params.get("size") for t in subterms(a) if not t.args] for a in arrays
-            ]
-            return [
-                d for dim, own in zip(axes, bounds) if own != [dim] or bounds.count(own) > 1 for d in (dim, *own) if d
-            ]
+            return _rigid_labels(*((source, term.args[1:]) if node.op == "gather" else (shape[-1:], term.args)))
     return ()
+
+
+def _rigid_labels(axes: Shape, arrays: Iterable[Term]) -> Iterator[Dim]:
+    """Labels leave an axis free if they range over just that axis, and no other array's do."""
+    ranges = [[t.params.get("below", t.params.get("size")) for t in subterms(a) if not t.args] for a in arrays]
+    for dim, own in zip(axes, ranges):
+        if own != [dim] or ranges.count(own) > 1:
+            yield from _dims_in([dim, *own])

@@ -87,27 +87,36 @@ class Trial:
         return bool(small[small > 0].min() < 1e-11 * large[large < np.inf].max(initial=1))
 
     def settle(self, point: Point, seen: Comparison | None = None) -> Evidence:
-        """What high precision shows, with digits to spare over the range of all the magnitudes that it meets.
+        """What high precision shows. If float64 has `seen` one entry differ, that may spare a gradient its others."""
+        entry = seen.entry if seen and seen.outcome is Outcome.DIFFER else None
+        if evidence := self._in_range(point, entry):
+            return evidence
+        # No number of digits reaches exp(-1e9), as under a mask. It is harmless if raising it changes nothing.
+        evidence = self._in_range(point, entry, "unnoted")
+        raised = evidence and self._in_range(point, entry, "raised")
+        if evidence and raised and evidence.comparison.is_borne_out_by(raised.comparison):
+            return evidence
+        return Evidence(Comparison(Outcome.UNSURE), self.bench.evaluator(point))
 
-        If float64 has `seen` the sides differ at some entry, that may spare the other entries of a gradient.
-        """
+    def _in_range(self, point: Point, entry: int | None, tiny: str = "noted") -> Evidence | None:
+        """The comparison with digits to spare over the range of the magnitudes that it meets, if that can be had."""
         from .precise import Precise
 
         orders = max(self.survey.order, 1) + 2
-        entry = seen.entry if seen and seen.outcome is Outcome.DIFFER else None
         needed, digits = 18 * orders, 0
         while needed > digits:
-            evaluator = Evaluator(self.bench.graph, point, math := Precise(digits := needed))
+            evaluator = Evaluator(self.bench.graph, point, math := Precise(digits := needed, tiny))
             comparison = self._attempt(evaluator, entry)
             with math.context():
-                for lanes in evaluator.values.values():
+                for lanes in evaluator.values.values():  # a value that its own error swamps has no magnitude
                     math.note(a for a, b in zip(lanes[:1].flat, lanes[-1:].flat) if abs(a) > 100 * abs(a - b))
             needed = orders * (math.greatest - math.least + 10)
             if comparison.outcome is Outcome.UNDEFINED and self.survey.order:
                 needed *= 2  # a step that is too long can leave the domain
-            if needed > self.most_digits or (comparison.fails and math.untypical):
-                return Evidence(Comparison(Outcome.UNSURE), evaluator)
-        return Evidence(comparison, evaluator)
+            if needed > self.most_digits:
+                return None
+        is_artefact = comparison.fails and point.folded and (math.untypical or math.singular)
+        return Evidence(Comparison(Outcome.UNSURE) if is_artefact else comparison, evaluator)
 
     def _attempt(self, evaluator: Evaluator, entry: int | None = None) -> Comparison:
         """Compares every entry, or only some if a side is a gradient whose others would cost much and add little."""

@@ -97,7 +97,7 @@ class Witness:
     @cached_property
     def _miniatures(self) -> list[Witness]:
         found = miniatures(self.terms, [dim.at({}) for dim in self.survey.long])
-        witnesses = [Witness(self.bench, *terms, self.trial.deadline) for terms in found]
+        witnesses = [Witness(self.bench, left, right, domain, self.trial.deadline) for left, right, domain in found]
         for small in witnesses:
             small._miniatures = []
         return witnesses
@@ -184,7 +184,7 @@ class Witness:
     def _refutes(self, evidence: Evidence) -> bool:
         """A zero denominator, a singular matrix or a kink is a failure only if it can arise at every size."""
         if evidence.comparison.outcome is Outcome.UNDEFINED and evidence.evaluator.math.singular:
-            return not evidence.evaluator.point.folded and self._is_always_singular
+            return self._is_always_singular
         return evidence.comparison.fails
 
     @cached_property

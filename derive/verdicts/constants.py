@@ -67,7 +67,7 @@ def readings(constants: Mapping[Fraction, Constant], numbers: Sequence[Term]) ->
         for v in values[:6]
         if 1e-30 < v < 1e30
     }
-    options = []
+    options: list[Sequence[Form | None]] = []
     for value, (_, slack) in constants.items():
         factors = [form for v, form in literals.items() if v != value]
         scales = [*factors, *(_raised(f, -1) for f in factors), *starmap(_times, combinations(factors, 2))]
