@@ -35,7 +35,7 @@ def check_document(path: str, settings: Settings) -> FileResult:
 
 
 def checker_of(document: Document, settings: Settings) -> ChainChecker:
-    return ChainChecker(Search(document, settings.seed), Judge(settings.seed), settings)
+    return ChainChecker(Search(document, Judge(settings.seed)), settings)
 
 
 def check_formulas(checker: ChainChecker) -> list[ClaimResult]:

@@ -7,21 +7,24 @@ one meant. The best evidence is a small repair that makes it true.
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain as joined
 from itertools import islice
 from typing import NamedTuple
 
-from ...readers.documents.context import Context
+from ...readers.documents.context import Context, called_name
+from ...readers.documents.names import free_letters
 from ...readers.documents.outline import Definition
 from ...readers.documents.parser import parse
+from ...readers.documents.readings import PER_EXAMPLE
 from ...readers.documents.slips import Repair, Repairs
 from ...readers.documents.sources import Passage
-from ...readers.documents.syntax import Node, Unreadable
+from ...readers.documents.syntax import Name, Node, Unreadable
 from ...readers.documents.tokens import tokenize
 from ...readers.documents.vocabulary import is_loss
-from .search import Attempt, Outcome, Search
+from .search import Attempt, Outcome, Search, is_about_arrays
 
-_MOST_REPAIRS, _READINGS_OF_A_REPAIR = 60, 4
+_MOST_REPAIRS, _READINGS_OF_A_REPAIR = 40, 3
 
 
 class Mended(NamedTuple):
@@ -38,8 +41,7 @@ class Blame(NamedTuple):
 
 def find_blame(search: Search, outcome: Outcome, place: Passage, anchored: bool, final: bool) -> Blame | None:
     """`anchored`: another side of the same chain is true. `final`: this side is the chain's result."""
-    sure = [attempt for attempt in outcome.failed if not attempt.reading.doubts and not attempt.context.customs]
-    sure.sort(key=lambda attempt: len(attempt.reading.liberties))
+    sure = sorted(filter(_is_sure, outcome.failed), key=lambda attempt: (bool(attempt.context.customs), attempt.context.outline is not outcome.failed[0].context.outline, len(attempt.reading.liberties) - attempt.scalars))
     if not sure or _is_numerical(sure[0].context.sides[1]):
         return None
     mender = _Mender(search, sure)
@@ -51,22 +53,35 @@ def find_blame(search: Search, outcome: Outcome, place: Passage, anchored: bool,
     return blame if _is_plain(sure[0], anchored) else None
 
 
+def _is_sure(attempt: Attempt) -> bool:
+    reading = attempt.reading
+    if reading.doubts or any(not d.place and Name("b") in (name[:1] + ("", None) for name in d.body.names) for d in reading.definitions):
+        return False  # the layer itself is only customary
+    return attempt.scalars or (not reading.jacobian and is_about_arrays(attempt)) or (is_about_arrays(attempt) and bool(reading.sides) and not attempt.context.sides[1].has("derivative"))
+
+
 def _is_numerical(side: Node) -> bool:
     """A step of a worked example, with values put in."""
     numbers = [node.text for node in side.walk() if node.kind == "number"]
-    return any("." in number and number != "0.5" for number in numbers) or (not side.names and numbers not in (["0"], ["1"]))
+    return any("." in number and number != "0.5" for number in numbers) or (not side.names and numbers != ["1"])
 
 
 def _is_plain(attempt: Attempt, anchored: bool) -> bool:
     """Whether the reading leaves too little open to have been misunderstood."""
     reading, context = attempt.reading, attempt.context
-    if not attempt.first or reading.liberties or context.sides[0].kind == "name":
+    if not attempt.first or context.customs or (reading.liberties and not attempt.scalars) or context.sides[0].kind == "name":
         return False
     if reading.misfit:
         return bool(reading.misfit_at) and "shape (" in reading.misfit.partition(" by ")[0] and "shape (" in reading.misfit.partition(" by ")[2]
-    if reading.abstract or reading.unknown_functions or reading.jacobian or not context.sides[1].names:
-        return False
-    return attempt.scalars and (anchored or not any(is_loss(d.head.name) for d in reading.definitions))
+    head, side = context.sides
+    distance = partial(context.outline.distance, position=context.position)
+    return (
+        bool(side.names)
+        and not reading.respelt
+        and not any(all(distance(definition.place)[:2]) for definition in reading.definitions)  # in a later section
+        and not (context.hints or Name("d") in side.names or len(free_letters(head)) > 2)
+        and all(is_loss(called_name(node.args[0])) for node in side.walk() if node.kind == "derivative")
+    )
 
 
 class _Mender:
@@ -84,8 +99,9 @@ class _Mender:
 
     def true_reading(self, context: Context, failed: list[Attempt], allowed: int = 0) -> Attempt | None:
         """A reading that takes no liberty beyond those of the false ones."""
-        tolerated = {liberty for attempt in failed for liberty in attempt.reading.liberties}
+        tolerated = {liberty for attempt in failed for liberty in attempt.reading.liberties} | set(PER_EXAMPLE.values())
         starts = [attempt.reading.answers for attempt in failed]
+        starts += [{**starts[0], "per example": ("div", str(n))} for n in context.sides[1].names if n.base in "mnN"][:1]
         for attempt in self.search.attempts(context, failed[0].scalars, starts, _READINGS_OF_A_REPAIR):
             reading = attempt.reading
             if not reading.doubts and len(set(reading.liberties) - tolerated) <= allowed and self.search.holds(reading):
@@ -98,7 +114,7 @@ class _Mender:
             head, side = context.sides
             for repair in islice(_repairs(Repairs(side, place), failed[0], final), _MOST_REPAIRS):
                 if (mended := self.reread(repair, place, context)) and mended != side:
-                    again = Context(context.outline, context.chain, [head, mended], context.position, None)
+                    again = Context(context.outline, context.chain, [head, mended], context.position, context.customs)
                     if attempt := self.true_reading(again, failed):
                         return Mended(repair, place, attempt)
         return None
@@ -131,8 +147,11 @@ def _repairs(repairs: Repairs, attempt: Attempt, final: bool) -> Iterator[Repair
     head = attempt.context.sides[0]
     customary = head.kind == "name" and any("is the gradient" in words for words in attempt.reading.assumptions)
     counts = [name.base for d in attempt.reading.definitions for name in d.body.names if name.base in "mnN"]
+    if attempt.context.customs:
+        return repairs.of_shape() if not attempt.scalars else iter(())
     return joined(
-        () if attempt.scalars else repairs.of_shape(),
-        () if customary else joined(repairs.of_sign(), repairs.of_factor(list(dict.fromkeys(counts)))),
+        () if customary or attempt.reading.misfit else repairs.of_sign(),
+        () if attempt.scalars else islice(repairs.of_shape(), 24),
+        () if customary or attempt.reading.misfit else repairs.of_factor(list(dict.fromkeys(counts))),
         repairs.of_name(list(head.walk())) if final else (),
     )

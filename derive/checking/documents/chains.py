@@ -13,8 +13,7 @@ from ...readers.documents.sources import Passage
 from ...readers.documents.statements import Chain
 from ...readers.documents.syntax import Name, Node, Unreadable
 from ...report import VERDICTS, WRONG, ClaimResult
-from ...terms import Claim, Diagnostic, Edit, Label, Problem, Term
-from ...verdicts import Judge
+from ...terms import Claim, Diagnostic, Edit, Label, Problem, Term, subterms
 from ..claims import check_claim
 from ..settings import Settings
 from .blame import Blame, Mended, find_blame
@@ -26,10 +25,6 @@ _ACCEPTED = ("proved", "approximate")
 def written(place: Passage) -> str:
     """The author's text, on one line."""
     return " ".join(place.page.visible[slice(*balanced(place.page.visible, place.start, place.end))].split())
-
-
-def stretch(first: Passage, last: Passage) -> Passage:
-    return first.part(first.start, last.end) if first.page is last.page else first
 
 
 def located(result: ClaimResult, place: Passage) -> ClaimResult:
@@ -45,8 +40,8 @@ def skipped(name: str, place: Passage, why: Unreadable, code: str = "not-underst
 
 
 class ChainChecker:
-    def __init__(self, search: Search, judge: Judge, settings: Settings) -> None:
-        self.search, self.judge, self.settings = search, judge, settings
+    def __init__(self, search: Search, settings: Settings) -> None:
+        self.search, self.judge, self.settings = search, search.judge, settings
         self.document = search.document
         self.readings: list[tuple[Passage, ClaimResult, Reading]] = []  # what each verdict rests on
 
@@ -56,11 +51,11 @@ class ChainChecker:
         claimed, start = outline.claimed(chain), monotonic()
         if not claimed:
             return []
-        sides, whole = outline.sides[chain], stretch(chain.places[0], chain.places[-1])
+        sides, whole = outline.sides[chain], chain.place
         name = written(chain.places[0])[:60]
         if self.document.is_exempt(whole):
             return [skipped(name, whole, Unreadable("exempted by `derive: skip`"), "exempt")]
-        readable = [n for n in claimed if not sides[n].has("unreadable", "matrix")]
+        readable = [n for n in claimed if sides[n].is_readable]
         head = readable[0] if readable[1:] else claimed[0]
         steps = [n for n in claimed if n != head]
         outcomes: dict[int, Outcome] = {}
@@ -117,6 +112,8 @@ class ChainChecker:
         symbols = {identifier: _latex(node.name) for identifier, node in reading.spelling.items() if node.kind == "name"}
 
         def spell(term: Term) -> str:
+            if any(part.name and part.name not in symbols for part in subterms(term, into_names=False)):
+                return ""  # it leans on a value that the author never wrote
             return term_latex(term, symbols, verbatim=True)
 
         claim = Claim(name, reading.sides, place.span)
@@ -128,7 +125,7 @@ class ChainChecker:
         result = self.judged(name, place, reading)
         if result.verdict in WRONG or result.code == "defined-nowhere":
             return None
-        result.conditions += dict.fromkeys(reading.assumptions)
+        result.conditions = [words for words in dict.fromkeys([*result.conditions, *reading.assumptions]) if words[0] != " "]
         if reading.liberties and result.verdict in _ACCEPTED:
             result = _loose(result, place, reading.liberties)
         self.readings.append((place, result, reading))
@@ -144,6 +141,7 @@ class ChainChecker:
             notes = result.diagnostic.notes[-1:]
         else:
             result, notes = ClaimResult(name, "ill-shaped", code="shape", message=reading.misfit), ()
+        result.fix = result.fix or None
         help, edits = result.fix and f"write `{result.fix}`; it is then proved for all sizes", ()
         message = result.message if reading.misfit else "the two sides differ"
         for mended in filter(self.is_proved, filter(None, (blame.in_definition, blame.in_claim))):

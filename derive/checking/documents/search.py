@@ -5,19 +5,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 
+from ...budget import Deadline
 from ...numeric import Sampler
 from ...readers.documents import Document
 from ...readers.documents.choices import Answers, explore
-from ...readers.documents.context import Context
+from ...readers.documents.context import Context, called_name
 from ...readers.documents.names import Dialect
 from ...readers.documents.readings import Reading, read
 from ...readers.documents.statements import Chain
 from ...readers.documents.syntax import Node, Unreadable
 from ...readers.documents.vocabulary import WEIGHTS, is_loss
 from ...terms import Term, number, subterms
+from ...verdicts import Judge
 
 # How many readings are tried. They are counted and not timed, so that a verdict does not depend on the machine.
-_PLAIN, _OTHER, _SCALAR, _AFTER_LOOSE = 70, 24, 12, 8
+_PLAIN, _OTHER, _SCALAR, _AFTER_LOOSE = 40, 14, 8, 6
+_CASES = ("where", "relu", "maximum", "minimum", "abs", "sign", "gt", "lt", "ge", "le", "eq")
 SCHEMATIC = Unreadable("a derivative of an array by an array is written schematically")
 
 
@@ -38,8 +41,8 @@ class Outcome:
 
 
 class Search:
-    def __init__(self, document: Document, seed: int) -> None:
-        self.document, self.seed = document, seed
+    def __init__(self, document: Document, judge: Judge) -> None:
+        self.document, self.judge = document, judge
         self.numbering: dict[Hashable, int] = {}
         self.screened: dict[tuple[int, ...], bool] = {}
 
@@ -47,8 +50,18 @@ class Search:
         if not reading.sides:
             return False
         if (key := self.fingerprint(reading.sides)) not in self.screened:
-            self.screened[key] = _agree(Sampler(self.seed, reading.sides[:1]), *reading.sides, reading.may_vanish)
+            self.screened[key] = self.agree(*reading.sides, reading.may_vanish)
         return self.screened[key]
+
+    def agree(self, left: Term, right: Term, may_vanish: bool) -> bool:
+        """A reading in which both sides are 0 has lost the point of the formula. One point cannot settle cases."""
+        sampler = Sampler(self.judge.seed, [left])
+        cases = any(t.op in _CASES or t.params.get("kind") == "Binary" for t in subterms(left, right))
+        if not sampler.agree(left, right):
+            return False
+        if cases:
+            return self.judge.decide(left, right, deadline=Deadline(2), brief=True).verdict != "refuted"
+        return may_vanish or not sampler.agree(left, number(0))
 
     def fingerprint(self, sides: Sequence[Term]) -> tuple[int, ...]:
         """Many readings come to the same terms."""
@@ -61,7 +74,7 @@ class Search:
     def context(self, chain: Chain, pair: tuple[int, int], dialect: Dialect, customary: bool = False) -> Context:
         outline = self.document.outline(dialect)
         sides = [outline.sides[chain][n] for n in pair]
-        return Context(outline, chain, sides, chain.places[0].position, self.document.customs if customary else None)
+        return Context(outline, chain, sides, chain.place.position, self.document.customs if customary else None)
 
     def attempts(self, context: Context, scalars: bool, starts: Sequence[Answers], most: int) -> Iterator[Attempt]:
         readings = islice(explore(partial(read, context, scalars=scalars), starts), most)
@@ -93,6 +106,9 @@ class Search:
 
     def plan(self, chain: Chain, pair: tuple[int, int], outcome: Outcome) -> Iterator[tuple[Context, bool, int]]:
         plain = self.context(chain, pair, Dialect.PLAIN)
+        if not all(side.is_readable for side in plain.sides):
+            yield plain, False, 1
+            return
         if not any(map(_shows_arrays, plain.sides)):
             yield plain, True, _SCALAR
         yield plain, False, _PLAIN
@@ -102,6 +118,8 @@ class Search:
         if any(node.indices for side in indexed for node in side.walk()):
             for dialect in (Dialect.EXAMPLES, Dialect.LAYERS):
                 yield self.context(chain, pair, dialect), False, _OTHER
+        if any(attempt.first and attempt.reading.sides and not attempt.reading.doubts for attempt in outcome.failed):
+            return
         customary = self.context(chain, pair, Dialect.PLAIN, customary=True)
         if any(customary.meanings(name) != plain.meanings(name) for name in (*plain.mentioned, *plain.losses)):
             yield customary, False, _PLAIN
@@ -113,7 +131,7 @@ class Search:
         reading, context = attempt.reading, attempt.context
         written = [*context.sides, *(definition.body for definition in reading.definitions)]
         names = [name for node in written for name in node.names]
-        shown = any(map(_shows_arrays, written)) or any(context.outline.has_axes(name, context.position) for name in names)
+        shown = is_about_arrays(attempt)
         hinted = any(name.base in "WXZAYU" or (name.base in WEIGHTS and name in context.outline.transposed) for name in names)
         if not shown and not hinted:
             return True
@@ -123,7 +141,8 @@ class Search:
             reading.liberties.append("it holds for single numbers, with the products left open")
         else:
             return False
-        reading.doubts.append(SCHEMATIC)
+        if "rest" in reading.spelling or any(name.base.lower() == "softmax" for name in names) or any(map(_has_indices, context.sides)):
+            reading.doubts.append(SCHEMATIC)
         return True
 
     def note_other_loss(self, attempt: Attempt, outcome: Outcome) -> None:
@@ -134,9 +153,12 @@ class Search:
             reading.liberties.append("it holds for a loss in general, but not as read for the one defined here")
 
 
-def _agree(sampler: Sampler, left: Term, right: Term, may_vanish: bool) -> bool:
-    """A reading in which both sides are 0 has lost the point of the formula."""
-    return sampler.agree(left, right) and (may_vanish or not sampler.agree(left, number(0)))
+def is_about_arrays(attempt: Attempt) -> bool:
+    context = attempt.context
+    written = [*context.sides, *(definition.body for definition in attempt.reading.definitions)]
+    return any(map(_shows_arrays, written)) or any(
+        context.outline.has_axes(name, context.position) for node in written for name in node.names
+    )
 
 
 def _shows_arrays(side: Node) -> bool:
@@ -147,5 +169,16 @@ def _shows_arrays(side: Node) -> bool:
     )  # fmt: skip
 
 
+def _has_indices(side: Node) -> bool:
+    return any(node.indices or node.kind == "sum" for node in side.walk())
+
+
 def _is_schematic(outcome: Outcome) -> bool:
-    return any(attempt.reading.jacobian for attempt in outcome.failed if attempt.first)
+    """Whether the claim itself differentiates an array by an array."""
+    return any(
+        attempt.reading.jacobian and node.kind == "derivative" and node.args and not is_loss(called_name(node.args[0]))
+        for attempt in outcome.failed
+        if attempt.first
+        for side in attempt.context.sides
+        for node in side.walk()
+    )

@@ -13,7 +13,7 @@ from .arrays import EXAMPLE, OWN, Array
 from .choices import Choices
 from .context import Context, called_name
 from .expressions import Expressions
-from .outline import Definition
+from .outline import Definition, is_pure_gradient, variable_of
 from .syntax import Name, Node, Unreadable
 from .vocabulary import FUNCTIONS, WEIGHTS, is_loss
 
@@ -68,7 +68,7 @@ class Derivatives(Expressions):
     def derivative(self, of: Node, by: Node) -> Array:
         name = called_name(of)
         of_loss = self.is_objective(name)
-        abstract = of_loss and self.is_abstract(name)
+        abstract = of_loss and self.is_abstract(name, of)
         value = Array(self.placeholder) if abstract else self.value(of)
         whole, reference = self.variable(by)
         if abstract:
@@ -95,11 +95,15 @@ class Derivatives(Expressions):
             return False
         head = self.context.sides[0]
         leads = head.kind == "derivative" and called_name(head.args[0]) == name
+        leads &= any(variable_of(n) and called_name(n.args[0]) == name for n in self.context.sides[-1].walk())
         return is_loss(name) or (leads and not isinstance(self.context.meanings(name)[0], Definition))
 
-    def is_abstract(self, name: Name) -> bool:
-        written = self.context.meanings(name)[0] is not None
-        return self.choose(("abstract", name), [False, True] if written else [True], 0.5)
+    def is_abstract(self, name: Name, of: Node) -> bool:
+        written = self.context.meanings(name)[0] is not None or (
+            of.kind == "call" and any(len(d.parameters) == len(of.args) - 1 and self.is_relevant(of, d) for d in self.context.definitions(name))
+        )
+        general = self.context.passes_gradient_on(name)
+        return self.choose(("abstract", name), [general, not general] if written and (general or self.context.sides[-1].differentiates) else [not written], 0.5)
 
     def variable(self, by: Node) -> tuple[Array, Node]:
         """The whole value that is nudged, and the reference that picks a part of it."""
@@ -160,16 +164,17 @@ class Derivatives(Expressions):
         pulled = list({array.term: array for array in self.pulled}.values())
         beneath = {array.term: set(subterms(*array.term.args)) for array in pulled}
         last = [array for array in pulled if not any(array.term in under for under in beneath.values())]
-        if len(last) == len(pulled):
+        head = self.context.sides[0]
+        if len(last) == len(pulled) and (is_pure_gradient(head) or head.kind == "name"):
             return self.given_loss(pulled)
         self.assumptions.append(f"the loss sees the rest only through {', '.join(f'`{a.term.name}`' for a in last)}")
-        upstream = [variable(self.identifier(Node("name", name=Name("G", str(a.term.name)))), a.sizes) for a in last]
+        upstream = [variable(self.identifier(Node("internal", name=Name("G", str(a.term.name)))), a.sizes) for a in last]
         return reduce(add, (build("sum", weights * array.term) for weights, array in zip(upstream, last)))
 
     def given_loss(self, pulled: list[Array]) -> Term:
         """The loss whose gradient, further down the network, an earlier formula gives."""
         earlier = self.outline.gradients_given(self.context.position, self.context.chain)
-        if not earlier:
+        if not earlier or self.context.meanings(called_name(self.context.loss) if self.context.loss else self.context.losses[0])[0]:
             raise self.unconnected(called_name(self.context.loss) if self.context.loss else Name("L"), self.context.sides[0].args[-1] if self.context.sides[0].args else self.context.sides[0])
         by, formula, place = self.choose("given", earlier, 0.6)
         whole, reference = self.variable(by)

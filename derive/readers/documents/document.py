@@ -18,10 +18,9 @@ MOST_CHARACTERS = 2_000_000  # of text, which leaves out a notebook's code and p
 # What a reader supplies when the forward pass is a picture, or is taken for granted.
 _CUSTOMS = r"""
 $z^{l} = W^{l} a^{l-1} + b^{l}$ $z^{l} = a^{l-1} W^{l} + b^{l}$ $z^{l} = W^{l} h^{l-1} + b^{l}$
-$z^{l} = h^{l-1} W^{l} + b^{l}$ $z^{l} = W^{l-1} a^{l-1} + b^{l-1}$ $a^{l} = \sigma(z^{l})$ $a^{l} = g(z^{l})$
-$a^{l} = f(z^{l})$ $h^{l} = \sigma(z^{l})$ $z = W x + b$ $z = w^T x + b$ $z = x W + b$ $a = \sigma(z)$
-$a = \operatorname{softmax}(z)$ $a = z$ $L = -(y \log a + (1 - y) \log(1 - a))$ $L = -\sum_k y_k \log a_k$
-$L = \frac{1}{2} (a - y)^2$
+$z^{l} = h^{l-1} W^{l} + b^{l}$ $z^{l} = W^{l-1} a^{l-1} + b^{l-1}$ $a^{l} = \phi(z^{l})$ $h^{l} = \phi(z^{l})$
+$z = W x + b$ $z = w^T x + b$ $z = x W + b$ $a = \phi(z)$ $p = \operatorname{softmax}(z)$ $\hat y = \phi(z)$
+$L = -(y \log \hat y + (1 - y) \log(1 - \hat y))$ $L = -\sum_k y_k \log \hat y_k$ $L = \frac{1}{2} (\hat y - y)^2$
 """
 
 

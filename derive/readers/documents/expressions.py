@@ -10,17 +10,9 @@ from .context import Context
 from .operations import COMPARISONS, Operations
 from .outline import Definition
 from .scope import is_vectorised
-from .syntax import Name, Node, Unreadable
+from .syntax import UNREADABLE, Name, Node, Unreadable
 from .vocabulary import FUNCTIONS, is_loss, is_target
 
-_UNREADABLE = {
-    "matrix": "a matrix that is drawn out is not read",
-    "dots": "terms are left out with dots",
-    "prod": "a product over an index is not read",
-    "prime": "it is not clear what the prime differentiates by",
-    "norm": "only the Euclidean norm is read",
-    "infinity": "an infinite value is not read",
-}
 _ACTIVATIONS = ("sigmoid", "tanh", "softmax", "relu", "identity")
 
 
@@ -35,12 +27,12 @@ class Expressions(Operations):
     def value(self, node: Node, like: Array | None = None) -> Array:
         if node.kind == "name":
             return self.read_name(node, like)
-        if node in self.held:
-            return self.held[node]
+        if known := self.bound.get(node) or self.held.get(node):
+            return known
         if not self.bound and (name := self.context.folds.get(node)) and name.name not in self.unfolding:
             return self.reference(name)
-        if node.kind == "unreadable" or node.kind in _UNREADABLE:
-            raise Unreadable(_UNREADABLE.get(node.kind, node.text))
+        if node.kind == "unreadable" or node.kind in UNREADABLE:
+            raise Unreadable(UNREADABLE.get(node.kind, node.text))
         value: Array = getattr(self, f"read_{node.kind}")(node, like)
         if node in self.context.variables and not value.term.name:
             value = self.held[node] = replace(value, term=named(self.identifier(node), value.term))
@@ -83,8 +75,9 @@ class Expressions(Operations):
         if node.text == "⟨" and len(node.args) == 2:
             product = self.scaled("mul", *self.operands(node.args, None, alike=True))
             return self.total(product, axes=range(product.rank))
-        if node.args[1:]:
-            raise Unreadable("a list in brackets is not read")
+        if node.args[1:]:  # a concatenation, which stays closed
+            self.doubts.append(Unreadable("values that are joined in brackets are not read"))
+            return self.held.setdefault(node, self.declared(Node("name", name=Name("joined"), bold=True), None))
         value = self.value(node.args[0], like if node.text not in "|‖" else None)
         if node.text == "|" and value.rank == 2:
             return self.call_builtin("det", value, node)
@@ -118,6 +111,8 @@ class Expressions(Operations):
 
     def read_call(self, node: Node, like: Array | None) -> Array:
         function, *arguments = node.args
+        if function.name == Name("φ") and self.customary and (activation := self.context.activation) and not self.is_output(node):
+            node = node.with_args(function := replace(function, name=activation), *arguments)
         builtin = FUNCTIONS.get(function.name.base.lower())
         if builtin and not node.text:
             return self.read_builtin(builtin, node, like)
@@ -128,6 +123,12 @@ class Expressions(Operations):
             return self.reference(self.as_name(node, meaning))
         if meaning == "scalar":
             return self.unknown_scalar(function.name, [self.value(a) for a in arguments if not all(map(is_target, a.names))])
+        if isinstance(meaning, Definition) and is_vectorised(meaning) and arguments[0].indices:
+            whole = self.value(replace(arguments[0], indices=()))
+            head = replace(meaning.head, indices=meaning.parameters[0].indices)
+            parameter = replace(meaning.parameters[0], indices=())
+            entry = replace(function, indices=arguments[0].indices)
+            return self.applied(meaning._replace(head=head, parameters=(parameter,)), entry, [whole])
         values = [self.value(argument, like) for argument in arguments]
         if not node.text:
             return self.applied(meaning, function, values)
@@ -137,11 +138,38 @@ class Expressions(Operations):
             return values[0].mapped("apply", function=self.function(function.name), order=len(node.text))
         if meaning == "softmax":
             raise Unreadable("the derivative of a softmax is not entrywise")
-        point = replace(values[0], term=named(self.identifier(Node("name", name=Name("at"))), values[0].term))
+        point = values[0]
+        if not point.term.name or (isinstance(meaning, Definition) and len(set(meaning.body.names) - meaning.body.called) > 1):
+            point = replace(point, term=named(self.identifier(Node("internal", name=Name("at"))), point.term))
         slope = self.applied(meaning, function, [point]).term
         for _ in node.text:
             slope = build("grad", build("sum", slope), point.term)
         return replace(point, term=slope)
+
+    def is_output(self, call: Node) -> bool:
+        """Whether a customary activation is another one than that whose derivative the claim uses."""
+        primed = [n.args[1].name.step for side in self.context.sides for n in side.walk() if n.kind == "call" and n.text]
+        return call.args[1].name.step not in primed and None not in primed
+
+    def read_prime(self, node: Node, like: Array | None) -> Array:
+        """`y'` where y is a function of one variable; on a matrix it is a transpose."""
+        inner = node.args[0]
+        definitions = self.context.definitions(inner.name)[:1]
+        written = [part for d in definitions for part in d.parameters or [d.body]] or [inner]
+        names = {part.name: part for body in written for part in body.walk() if part.kind == "name" and part.name not in body.called}
+        if len(names) == 1 and inner.name not in names:
+            return self.derivative(inner, *names.values())
+        if (value := self.value(inner)).rank < 2:
+            raise Unreadable("it is not clear what the prime differentiates by")
+        return self.transposed(value)
+
+    def read_restricted(self, node: Node, like: Array | None) -> Array:
+        self.doubts.append(Unreadable("the condition after the bar is not read"))
+        return self.value(node.args[0], like)
+
+    def read_prod(self, node: Node, like: Array | None) -> Array:
+        logarithm = node.over("call", Node("name", name=Name("log")), node.args[0])
+        return self.read_sum(node.with_args(logarithm, *node.args[1:]), like).mapped("exp")
 
     def as_name(self, call: Node, definition: Definition | None = None) -> Node:
         """`h(x^{(i)})` as the value `h^{(i)}`."""
@@ -155,30 +183,38 @@ class Expressions(Operations):
         pairs = list(zip(call.args[1:], definition.parameters))
         same = all(a.kind == "name" and a.name == p.name and a.name not in self.bound for a, p in pairs)
         indices = is_vectorised(definition) or all(a.indices == p.indices for a, p in pairs)
+        same = same and (call.args[0].name.base not in "σφg" or call in self.context.variables)
         listed = definition in self.context.meanings(call.args[0].name)[:1]
         return same and indices and listed and call.args[0].name not in self.unfolding
 
     def function_meaning(self, call: Node) -> Definition | str:
         function, *arguments = call.args
-        name, position = function.name, self.context.position
-        written = self.context.written(name) or self.context.written(name._replace(step=None))
-        written = [d for d in written if name not in self.calling and not d.body.differentiates]
-        options: list[Definition | str] = [d for d in written if len(d.parameters) == len(arguments)][:4]
-        simple = all(argument.kind == "name" for argument in arguments) and name not in self.unfolding
-        known = isinstance(self.context.meanings(name)[0], Definition | Name)
-        if not call.text and name not in self.unfolding and (known and (simple or is_loss(name))):
-            options.insert(len(options) if name.base in "σφgf" or not simple else int(bool(options) and self.is_relevant(call, options[0])), "value")
-        if arguments[1:] or is_loss(name):
+        name, context = function.name, self.context
+        written = context.definitions(name) or context.definitions(name._replace(step=None))
+        written = [d for d in written if d.is_readable and not d.body.differentiates and len(d.parameters) == len(arguments)]
+        written = [d for d in written if name not in self.calling and not (name in context.primed and d.head.indices)][:4]
+        simple = all(argument.kind == "name" for argument in arguments) and name.base not in "σφg"
+        if not call.text and name not in self.unfolding and context.meanings(name)[0] and (simple or is_loss(name)):
+            usual = not written or not self.is_relevant(call, written[0])
+            if self.choose(("value", name), [usual, not usual]):
+                return "value"
+        options: list[Definition | str] = [*written]
+        if (arguments[1:] and name.base not in "Pp") or is_loss(name):
             options += ["scalar"] * (not call.text)
         if not arguments[1:]:
-            named_in_prose = [a for a in _ACTIVATIONS if self.outline.mentions(a, position) or (a, name.base) == ("sigmoid", "σ")]
-            options += ["entrywise", *named_in_prose * (not written)]
+            labelled = [a for a in _ACTIVATIONS if a == name.label.lower()]
+            spoken = [a for a in _ACTIVATIONS if self.outline.mentions(a, context.position) or (a, name.base) == ("sigmoid", "σ")]
+            near = written and written[0].place and not self.outline.distance(written[0].place, context.position)[0]
+            general = name in context.primed and context.sides[0].kind != "call" and not is_loss(name)
+            if context.customs and not general:
+                options += [*spoken, *_ACTIVATIONS] * (not written)
+            options = [*["entrywise"] * general, *labelled, *options, "entrywise", *spoken * (not near)]
         if not options:
             raise Unreadable(f"the function `{name}` is not defined")
-        meaning = self.choose(("function", name, len(arguments), bool(call.text) and "value" in options), options, 0.8)
+        meaning = self.choose(("function", name._replace(step=None) if name.step and name.step.letter else name), list(dict.fromkeys(options)), 0.6)
         if meaning in _ACTIVATIONS:
             self.assumptions.append(f"`{name}` is the {meaning}")
-            if (meaning, name.base) != ("sigmoid", "σ"):
+            if (meaning, name.base) != ("sigmoid", "σ") and meaning != name.label.lower():
                 self.take_liberty(f"it holds if `{name}` is the {meaning}")
         elif meaning in ("entrywise", "scalar"):
             self.unknown.append(name)
@@ -208,8 +244,7 @@ class Expressions(Operations):
         self.bound = {key: value for p, value in zip(meaning.parameters, values) for key in (p, p.name)}
         self.calling.append(function.name)
         try:
-            head = replace(meaning.head, indices=meaning.head.indices)
-            result = self.body_of(meaning._replace(head=head, parameters=()), function, keep=tuple(hidden.values()))
+            result = self.body_of(meaning._replace(parameters=()), function, keep=tuple(hidden.values()))
         finally:
             self.bound = outer
             self.calling.pop()
@@ -223,9 +258,9 @@ class Expressions(Operations):
         if name in self.values or not arguments:
             raise Unreadable(f"the function `{name}` is not defined")
         self.linear_stand_in = True
-        total = Array(variable(self.identifier(Node("name", name=name._replace(label="0")))))
+        total = Array(variable(self.identifier(Node("internal", name=name._replace(label="0")))))
         for argument in arguments:
-            weights = variable(self.identifier(Node("name", name=Name("G", str(name)))), argument.sizes)
+            weights = variable(self.identifier(Node("internal", name=Name("G", str(name)))), argument.sizes)
             total = self.scaled("add", total, self.total(replace(argument, term=weights * argument.term), axes=range(argument.rank)))
         self.values[name] = total
         return total
@@ -260,8 +295,9 @@ class Expressions(Operations):
             if not entry.rank:
                 whole = self.stacked(entry, arguments[0].indices[-1:])
                 return self.picked(self.call_builtin(name, whole, function), {0: arguments[0].indices[-1]})
-        if name == "max" and function.indices and function.indices[0] in (entry := self.value(arguments[0])).letters:
-            return self.call_builtin(name, self.stacked(entry, function.indices[:1]), function)
+        over = (*function.indices, *function.name.label[:1])[:1]
+        if name == "max" and over and over[0] in (entry := self.value(arguments[0])).letters:
+            return self.call_builtin(name, self.stacked(entry, over), function)
         if name == "log" and (function.name.step or function.indices or function.name.label not in ("", "e")):
             raise Unreadable("a logarithm to another base is not read")
         value = self.call_builtin(name, self.value(arguments[0], like if name in OPS and OPS[name].entrywise else None), function)
@@ -274,6 +310,7 @@ class Expressions(Operations):
             return x.mapped("apply", function=self.function(Name(name)))
         match name:
             case "softmax":
+                self.normalised = True
                 return x.mapped(name, axis=len(x.letters) + self.class_axis(x.rank))
             case "logsumexp" | "max" if x.rank == 1:
                 return replace(x.mapped(name, axis=-1), sizes=x.sizes[:-1])

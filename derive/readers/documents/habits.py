@@ -55,14 +55,7 @@ class Habits:
         squares |= {s.text for s in variables if s.kind == "symbol" and "2" in _scripts(s, "sup")}
         self.variances = (squares & set("σs")) - self.layered
         self.layered |= squares & set("azhwWbδ")
-        self.numbered = {
-            s.text
-            for chain in forward
-            if chain.sides[-1].kind != "number" and not _is_update(chain)
-            for side in chain.sides
-            for s in side.walk()
-            if s.kind == "symbol" and any(sub[:1].isdigit() for sub in _scripts(s, "sub"))
-        }
+        self.numbered = {base for chain in forward for base in self._numbered(chain)}
 
         calls = [pair for node in nodes for pair in applications(node)]
         self.functions = {symbol.text for symbol, _ in calls if any("'" in text for text in _scripts(symbol, "sup"))}
@@ -83,6 +76,15 @@ class Habits:
     def _plain_indices(self, symbol: Node) -> list[str]:
         subscripts = [sub.replace(",", "") for sub in _scripts(symbol, "sub")]
         return [sub for sub in subscripts if sub and set(sub) <= self.indices]
+
+    def _numbered(self, chain: Chain) -> set[str]:
+        """Symbols such as `W_1`, whose digit makes a name of its own and does not pick an entry."""
+        if chain.sides[-1].kind == "number" or _is_update(chain):
+            return set()
+        symbols = [node for side in chain.sides for node in side.walk() if node.kind == "symbol"]
+        found = {(s.text, sub) for s in symbols for sub in _scripts(s, "sub") if sub[:1].isdigit()}
+        counts = Counter(base for base, _ in found)
+        return {base for base in counts if (base, 1) not in self.indexed or counts[base] > 1 or base in "wWb" or chain.sides[0].text == base}
 
     def _step_letters(self, chains: list[Chain], kind: str) -> set[str]:
         """Letters that count layers or times: those written with an offset, as in `t-1`."""

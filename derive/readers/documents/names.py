@@ -209,6 +209,8 @@ class Resolver:
         if left.name in (Name("d"), Name("δ")) and not left.indices and self.is_variable(left, inner):
             gradient = replace(joined("gradient", [left, inner]), args=(inner,))
             return _around(right, gradient, left.start)
+        if left.name == Name("Δ") and not left.indices and inner.kind == "name":
+            return _around(right, replace(inner, name=inner.name._replace(base="Δ" + inner.name.base), start=left.start), left.start)
         builtin = core.name.base.lower() in FUNCTIONS
         bracketed = inner.kind == "bracket" and inner.text in "([{"
         if not (builtin or (bracketed and self.is_function(left, inner))):

@@ -82,6 +82,8 @@ class Operations(Scope):
         if not (a.rank and b.rank):
             return before, self.scaled("mul", a, b), both
         options = [option for option in self.products(a, b, sign, both) if self.fits(option[0], a, b)]
+        if "in rows" in self.choices.answers:  # the other layout has to earn its place
+            options = [option for option in options if not option[1]]
         if not options:
             raise Misfit(f"{self.describe(a)} cannot be multiplied by {self.describe(b)}", both)
         how, liberty = self.choose(("product", both), options, 0.8)
@@ -140,8 +142,9 @@ class Operations(Scope):
 
     def read_sum(self, node: Node, like: Array | None) -> Array:
         body = self.value(node.args[0], like)
+        self.normalised |= Name("exp") in node.args[0].called
         if self.scalars:  # one term stands for all, and a definition keeps the others as a constant
-            rest = Array(variable(self.identifier(Node("name", name=Name("rest"))), (), "Positive"))
+            rest = Array(variable(self.identifier(Node("internal", name=Name("rest"))), (), "Positive"))
             return self.scaled("add", body, rest) if self.unfolding else body
         for letter in node.text or [""]:
             body = self.summed(body, letter, node)
@@ -150,7 +153,7 @@ class Operations(Scope):
     def summed(self, body: Array, letter: str, node: Node) -> Array:
         limit = self.sizes.named(str(node.args[1].name)) if node.args[1:] else None
         if letter not in body.letters:
-            if steps := [name.step for name in node.names if name.step and name.step.letter == letter]:
+            if steps := [name.step for name in node.names if name.step and letter and name.step.letter == letter]:
                 self.take_liberty(f"one term stands for the sum over {steps[0].letter}")
                 self.doubts.append(Unreadable(f"a sum over the steps `{letter}` is checked for one step only"))
                 return body

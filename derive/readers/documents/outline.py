@@ -1,10 +1,12 @@
 """Sorts statements into definitions, claims and updates, and finds the definitions that a place can mean."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import permutations
 from typing import NamedTuple
 
 from ...terms import Term
@@ -13,9 +15,10 @@ from .names import Dialect, Resolver, free_letters, widened_sums
 from .sources import Passage, Source
 from .statements import Chain, StatedShape
 from .syntax import BAR, Name, Node, Step
-from .vocabulary import FUNCTIONS, PROSE, WEIGHTS, is_error, is_loss
+from .vocabulary import FUNCTIONS, PROSE, SCALARS, WEIGHTS, is_error, is_loss
 
-MOST_CANDIDATES = 6
+MOST_CANDIDATES, _MOST_NEARBY = 6, 80
+_BACKWARDS = 1000  # the order of a definition that is read from right to left
 _AROUND = 8000  # characters
 
 
@@ -25,7 +28,22 @@ class Definition(NamedTuple):
     body: Node
     place: Passage | None  # None for what is only customary
     chain: Chain | None = None
-    order: int = 0  # within its chain
+    order: int = 0  # within its chain; -1 for a directive, which outranks every formula
+    moved: bool = False  # to another layer than it was written for
+
+    @property
+    def is_readable(self) -> bool:
+        return self.body.is_readable
+
+    @property
+    def spans_steps(self) -> bool:
+        return any(name.step and name.step != self.head.name.step for name in self.body.names)
+
+    def covers(self, step: Step | None) -> bool:
+        """`y = z^n` is about one layer, and `a^l = g(z^l)` about all."""
+        own = self.head.name.step
+        general = own and any(name.step and name.step.letter == own.letter for name in self.body.names)
+        return own == step or bool((general or self.parameters) and _covers(own, step))
 
     def at(self, step: Step | None) -> "Definition":
         """A definition of every layer, said of one."""
@@ -34,7 +52,7 @@ class Definition(NamedTuple):
             return self
         to = Step(step.letter, step.offset - own.offset)
         head, body, *parameters = (node.shifted(own.letter, to) for node in (self.head, self.body, *self.parameters))
-        return self._replace(head=head, body=body, parameters=tuple(parameters))
+        return self._replace(head=head, body=body, parameters=tuple(parameters), moved=True)
 
 
 @dataclass(eq=False)
@@ -80,6 +98,8 @@ class Outline:
         self.transposed = {node.args[0].name for node in nodes if node.kind == "transpose"}
         self.arrays = self.transposed | {node.name for node in nodes if node.bold or node.indices}
         self.arrays |= {shaped.subject.name for shaped in self.shapes if any(dim.name != Name("1") for dim in shaped.dims)}
+        self._mentions: dict[str, list[int]] = {}
+        self.nearby, self.in_rows, self.stated = cache(self._nearby), cache(self._in_rows), cache(self._stated)
         self._ranked: dict[tuple[Name, int], list[Definition]] = {}
 
     def resolved(self, written: list[Node]) -> list[Node]:
@@ -99,23 +119,30 @@ class Outline:
         places = definition.chain.places
         return places[0].part(places[0].start, places[-1].end).text
 
-    def mentions(self, topic: str, position: int) -> bool:
+    def mentions(self, topic: str, position: int, within: int = _AROUND) -> bool:
         """Whether the prose around a position speaks of the topic."""
-        return bool(re.search(PROSE[topic], self.source.prose[max(0, position - _AROUND) : position + _AROUND], re.I))
+        if topic not in self._mentions:
+            self._mentions[topic] = [match.start() for match in re.finditer(PROSE[topic], self.source.prose, re.I)]
+        return bisect(self._mentions[topic], position - within) < bisect(self._mentions[topic], position + within)
 
     def together(self, place: Passage, likeliest: Passage, position: int) -> bool:
         """Whether a definition is as near as the likeliest one."""
         return self.source.section(place.position) in map(self.source.section, (likeliest.position, position))
 
-    def in_rows(self, position: int) -> bool:
+    def _in_rows(self, position: int) -> bool:
         """Whether the nearest product with a weight reads `xW` and not `Wx`."""
         return min(self.weight_sides, key=lambda side: self.distance(side[0], position), default=(None, False))[1]
 
     @cached_property
     def weight_sides(self) -> list[tuple[Passage | None, bool]]:
-        products = [(d.place, n) for d in self.heads if not d.body.differentiates and not self.names_gradient(d.head)
-                    for n in d.body.walk() if n.kind == "product" and not any(f.indices for f in n.args)]  # fmt: skip
-        sides = [(place, *(any(name.base in WEIGHTS for name in n.args[end].names) for end in (0, -1))) for place, n in products]
+        forward = [d for d in self.heads if not (d.body.differentiates or self.names_gradient(d.head) or is_loss(d.head.name))]
+        products = [(d.place, n.args) for d in forward for n in d.body.walk() if n.kind == "product" and len(n.args) == 2]
+        cores = [(place, [factor.args[0] if factor.kind == "transpose" else factor for factor in pair]) for place, pair in products]
+        sides = [
+            (place, *(core.name.base in WEIGHTS for core in pair))
+            for place, pair in cores
+            if all(core.kind == "name" and not core.indices and core.name.base not in SCALARS for core in pair)
+        ]
         return [(place, right) for place, left, right in sides if left != right]
 
     def gradient_variable(self, name: Name) -> Name | None:
@@ -138,21 +165,26 @@ class Outline:
         if self.is_update(chain) or any(hint.args[1].kind == "number" for hint in chain.hints):
             return
         for n, side in enumerate(sides):
+            if side.kind == "name" and side.name.base in self.habits.indices and sides[-1].has("dots"):
+                return  # the range of an index
             if not (signature := _signature(side)) or (n and side.kind == "call" and not _is_simple(side)):
                 continue
             others = sides[n + 1 :]
             if side.kind == "name" and n:
-                others = others + [other for other in sides[:n] if self.defines_backwards(side, other, sides)]
+                earlier = [other for other in sides[:n] if self.defines_backwards(side, other, sides)]
+                yield from (Definition(*signature, body, chain.places[n], chain, _BACKWARDS) for body in earlier if body.names)
             for order, body in enumerate(others):
-                if body.names or body.kind == "unreadable":
+                restated = side.kind == body.kind == "call" and body.args[0] == side.args[0]
+                bound = all(p.kind == "name" or p in body.walk() for p in signature[1]) or is_loss(signature[0].name)
+                if (body.names or body.kind == "unreadable") and bound and not restated:
                     yield Definition(*signature, body, chain.places[n], chain, order + n)
-            if side.kind == "call" and n and sides[n - 1].kind == "call" and sides[n - 1].args[0] == side.args[0]:
-                for name, body in zip(side.args[1:], sides[n - 1].args[1:]):  # σ(wx + b) = σ(z)
-                    if body.kind != "name":
-                        yield Definition(name, (), body, chain.places[n], chain)
+        for a, b in permutations([side for side in sides if side.kind == "call"][:4], 2):  # σ(wx + b) = σ(z)
+            for name, body in zip(a.args[1:], b.args[1:]) if a.args[0] == b.args[0] else ():
+                if name.kind == "name" and body.kind != "name":
+                    yield Definition(name, (), body, chain.places[sides.index(a)], chain)
         for side in sides[:1] if sides[0].kind == "name" and sides[0].name.label == "²" else []:
             root = replace(side, name=side.name._replace(label=""))
-            yield Definition(root, (), side.over("sqrt", side), chain.places[0], chain, MOST_CANDIDATES)
+            yield Definition(root, (), side.over("sqrt", side), chain.places[0], chain, _BACKWARDS)
 
     def defines_backwards(self, name: Node, other: Node, sides: list[Node]) -> bool:
         """Whether `other = name` introduces the name."""
@@ -169,6 +201,8 @@ class Outline:
         sides = self.sides[chain]
         if not any(side.differentiates or (n == 0 and self.names_gradient(side)) for n, side in enumerate(sides)):
             return []
+        if sides[0].kind in ("product", "add") and not any(side.has("derivative", "call") for side in sides):
+            return []  # the bookkeeping of an optimiser
         kept = list(range(len(sides)))
         if self.is_update(chain) or chain.assigns:
             return kept[1:] if kept[2:] else []
@@ -210,14 +244,24 @@ class Outline:
         elsewhere = self.source.section(place.position) != self.source.section(position)
         return elsewhere, later, abs(place.position - position)
 
+    def _nearby(self, position: int) -> list[Definition]:
+        """The definitions that are in scope there, nearest first."""
+        found = [definition for definition in self.heads if self.in_scope(definition.place, position)]
+        return sorted(found, key=lambda definition: self.distance(definition.place, position))[:_MOST_NEARBY]
+
+    def in_scope(self, place: Passage | None, position: int) -> bool:
+        return not place or -2 * _AROUND < place.position - position < _AROUND or not self.distance(place, position)[0]
+
     def candidates(self, name: Name, position: int) -> list[Definition]:
         """The definitions that the name can have there, likeliest first."""
         if (name, position) not in self._ranked:
-            found = [d for d in self.definitions.get(name[:2], []) if _covers(d.head.name.step, name.step)]
+            found = [d for d in self.definitions.get(name[:2], []) if d.covers(name.step) and (d.order < 0 or self.in_scope(d.place, position))]
 
             def rank(definition: Definition) -> tuple[object, ...]:
-                start = definition.chain.places[0] if definition.chain and definition.place else definition.place
-                return definition.order >= 0, definition.head.name.step != name.step, self.distance(start, position), definition.order
+                start = definition.chain.place if definition.chain and definition.place else definition.place
+                backwards = definition.order == _BACKWARDS and not definition.body.differentiates
+                opaque = bool({Name("P"), Name("p"), Name("L")} & definition.body.called)  # a likelihood, spelt out further on
+                return definition.order >= 0, backwards, definition.head.name.step != name.step, self.distance(start, position), opaque, definition.order
 
             distinct: dict[tuple[Node, Node], Definition] = {}
             for definition in sorted(found, key=rank)[: 4 * MOST_CANDIDATES]:
@@ -230,12 +274,13 @@ class Outline:
         stated = self.stated(name, position)
         return str(name) in self.declarations or bool(stated and any(size != Name("1") for size in stated[1]))
 
-    def stated(self, name: Name, position: int, without: Shaped | None = None) -> tuple[Shaped, list[Name]] | None:
+    def _stated(self, name: Name, position: int, without: Shaped | None = None) -> tuple[Shaped, list[Name]] | None:
         """The nearest statement of the name's shape, and its dims."""
         found = [
             shaped
             for shaped in self.shapes
-            if shaped is not without and shaped.subject.name[:2] == name[:2] and not shaped.subject.indices
+            if shaped is not without and shaped.subject.name[:2] == name[:2] and self.in_scope(shaped.statement.place, position)
+            and not shaped.subject.indices
             and (_covers(shaped.subject.name.step, name.step) or (not name.step and _covers(shaped.subject.name.step, Step("", 0))))
         ]  # fmt: skip
         if not found:
@@ -248,7 +293,7 @@ class Outline:
 
 
 def _covers(written: Step | None, wanted: Step | None) -> bool:
-    return written == wanted or bool(written and wanted and written.generic)
+    return written == wanted or bool(written and wanted and (written.generic or "" != written.letter == wanted.letter))
 
 
 def _is_simple(call: Node) -> bool:
@@ -260,7 +305,7 @@ def _signature(side: Node) -> tuple[Node, tuple[Node, ...]] | None:
     core = side.args[0] if side.kind == "entry" else side
     if side.kind == "name":
         return side, ()
-    if core.kind != "call" or core.text or core.args[0].name.base.lower() in FUNCTIONS:
+    if core.kind != "call" or core.has("relation", "kronecker") or core.text or core.args[0].name.base.lower() in FUNCTIONS:
         return None
     head = replace(core.args[0], indices=core.args[0].indices + side.indices)
-    return head, core.args[1:] if _is_simple(core) else ()
+    return head, core.args[1:]

@@ -115,6 +115,10 @@ class _Parser:
         node = self.atom()
         scripts = self.scripts()
         self.depth -= 1
+        if self.at("|") and self.pending[-2:][0].kind == "_" and "|" not in self.open:  # evaluated at
+            self.take()
+            self.take()
+            return self.node(node.start, "restricted", node)
         if node.kind == "symbol":
             return replace(node, args=(*node.args, *scripts), end=self.end)
         return self.node(node.start, "scripted", node, *scripts) if scripts else node

@@ -13,6 +13,8 @@ from .outline import Definition, Shaped, variable_of
 from .syntax import Node, Unreadable
 from .vocabulary import WEIGHTS, is_prediction
 
+PER_EXAMPLE = {"div": "the loss is a mean over examples here, and elsewhere a sum", "mul": "it is the gradient of one example's loss"}
+
 
 @dataclass
 class Reading:
@@ -30,6 +32,7 @@ class Reading:
     spelling: dict[str, Node] = field(default_factory=dict)
     jacobian: bool = False
     may_vanish: bool = False
+    respelt: bool = False  # a name is taken for another
     abstract: bool = False
     unknown_functions: bool = False
 
@@ -45,6 +48,7 @@ def read(context: Context, choices: Choices, scalars: bool = False) -> Reading:
         reading.misfit, reading.misfit_at = error.args[0], error.args[1] if error.args[1:] else None
     reading.definitions, reading.shapes, reading.spelling = reader.used, reader.used_shapes, reader.spelling
     reading.jacobian, reading.abstract, reading.unknown_functions = reader.jacobian, bool(reader.pulled), bool(reader.unknown)
+    reading.respelt = any(a.step != b.step for a, b in reader.respelt.items())
     reading.may_vanish = any(not side.names for side in context.sides) or not context.sides[0].differentiates and context.sides[0].kind != "name"
     return reading
 
@@ -86,7 +90,7 @@ class _Equality(Derivatives):
         options += [("mul", count) for count in self.counts if count not in written and not (parameter and sums)]
         if not (scale := self.choose("per example", [None, *options], 0.6)):
             return left
-        self.take_liberty(f"the loss is {'a mean' if scale[0] == 'div' else 'a sum'} here, and elsewhere is not")
+        self.take_liberty(PER_EXAMPLE[scale[0]])
         return self.scaled(scale[0], left, Array(as_term(dim(scale[1]))))
 
     def matched(self, left: Array, right: Array) -> tuple[Array, Array]:
@@ -97,7 +101,9 @@ class _Equality(Derivatives):
         stray = [letter for letter in stray if letter not in stated]
         if len(stray) == 1 and EXAMPLE in (*written, *stray) and written:
             right, stray = self.relettered(right, {stray[0]: written[0]}), []
-        if stray and self.choose("stray index", ["summed", "free"]) == "summed":
+        references = [node for node in self.context.sides[1].walk() if node.kind == "name"]
+        repeated = all(not left.rank or x == EXAMPLE or sum(x in (*n.indices, n.example) for n in references) > 1 for x in stray)
+        if stray and repeated and self.choose("stray index", ["summed", "free"]) == "summed":
             self.take_liberty(f"the right side is summed over {'the examples' if stray[0] == EXAMPLE else f'`{stray[0]}`'}")
             right = self.total(right, stray)
         constant = not self.context.sides[1].names
@@ -139,12 +145,13 @@ class _Equality(Derivatives):
         conditions += [("≠", pair) for pair in combinations(sorted(filter(str.isdigit, letters)), 2)]
         head = self.context.sides[0]
         pair = tuple(dict.fromkeys(index for node in head.walk() for index in node.indices if index in letters))
-        if not conditions and len(pair) == 2 and all(len(node.indices) < 2 for node in head.walk()):
-            hinted = about_indices(self.context.hints)
-            if guess := self.choose("case", [*hinted, None, ("≠", pair), ("", pair)], 0.7):
-                conditions = [guess]
-                if guess not in hinted:
-                    self.take_liberty(f"it holds where {pair[0]} {guess[0] or '='} {pair[1]}")
+        hinted = tuple(about_indices(self.context.hints))
+        guessable = len(pair) == 2 and all(len(node.indices) < 2 for node in head.walk())
+        guesses = [(("≠", pair),), (("", pair),)] * guessable
+        if not conditions and (case := self.choose("case", list(dict.fromkeys([hinted, (), *guesses])), 0.7)):
+            conditions = list(case)
+            if case != hinted:
+                self.take_liberty(f"it holds where {pair[0]} {case[0][0] or '='} {pair[1]}")
         return [self.mask(*condition) for condition in conditions]
 
     def bind_counts(self, left: Array, right: Array) -> None:

@@ -25,7 +25,10 @@ class Scope(Algebra, ABC):
         self.scalars = scalars  # every value is read as one number
         self.values: dict[Name, Array] = {}
         self.bound: dict[Node | Name, Array] = {}  # the parameters of the function being read
+        self.respelt: dict[Name, Name] = {}
         self.unfolding: list[Name] = []
+        self.normalised = False  # a softmax has been met
+        self.customary = False  # inside a definition that the document does not give
         self.lifting = False  # inside a definition that is said of each example
         self.used: list[Definition] = []
         self.used_shapes: list[Shaped] = []
@@ -45,6 +48,9 @@ class Scope(Algebra, ABC):
     @abstractmethod
     def gradient(self, variable: Node) -> Array: ...
 
+    @abstractmethod
+    def derivative(self, of: Node, by: Node) -> Array: ...
+
     def choose(self, question: Hashable, options: Sequence[Option], cost: float = 1) -> Option:
         return self.choices.choose(question, options, cost)
 
@@ -52,10 +58,10 @@ class Scope(Algebra, ABC):
         if liberty not in self.liberties:
             self.liberties.append(liberty)
 
-    def assume(self, what: str, topic: str) -> None:
+    def assume(self, what: str, topic: str, within: int = 8000) -> None:
         """Something that no formula states. It is a liberty unless the prose nearby speaks of it."""
         self.assumptions.append(what)
-        if not self.outline.mentions(topic, self.context.position):
+        if not self.outline.mentions(topic, self.context.position, within):
             self.take_liberty(f"it holds if {what}")
 
     @property
@@ -99,30 +105,40 @@ class Scope(Algebra, ABC):
         options = [
             option
             for option in self.context.meanings(name)
-            if not (isinstance(option, Name) and option in self.unfolding)
+            if not (isinstance(option, Name) and (option in self.unfolding or self.is_taken(option, name)))
             and not (isinstance(option, Definition) and self.is_circular(option))
         ]
         if node.indices and not self.scalars:
             options.sort(key=lambda o: isinstance(o, Definition) and 0 < len(o.head.indices) != len(node.indices))
         meaning = self.choose(name, options)
+        if (unread := self.context.unread(name)) and unread.place and all(name != v.name for v in self.context.variables[:1]):
+            self.doubts.append(Unreadable(f"the definition of `{name}` on line {unread.place.span.line} is not understood", f"derive: {name} = ..."))
         if isinstance(meaning, Definition):
             first = next(option for option in options if isinstance(option, Definition))
             return self.defined(node, meaning, first) or self.declared(node, like)
         if isinstance(meaning, Gradient):
+            if meaning is not options[0]:
+                self.take_liberty(f"`{name}` is taken to be the gradient in `{meaning.variable}`")
             return self.customary_gradient(node, meaning)
         if isinstance(meaning, Name):
+            self.respelt.setdefault(meaning, name)
             if meaning.base.lower() != name.base.lower() and not is_loss(name):
                 self.take_liberty(f"`{name}` is taken to be `{meaning}`")
             return self.whole(replace(node, text=node.text or name.base, name=meaning), like)
         return self.declared(node, like)
 
+    def is_taken(self, spelling: Name, name: Name) -> bool:
+        """`W` can stand for `W_1` or for `W_2`, but not for both."""
+        other = self.respelt.get(spelling, name)
+        return bool(name.step and other.step and name.step != other.step)
+
     def is_circular(self, definition: Definition) -> bool:
-        called = [node.args[0].name for node in definition.body.walk() if node.kind == "call"]
-        return any(name in self.unfolding and name not in called for name in definition.body.names) and not definition.body.differentiates
+        body = definition.body
+        return not body.differentiates and any(name in body.names and name not in body.called for name in self.unfolding)
 
     def customary_gradient(self, node: Node, meaning: Gradient) -> Array:
         self.assumptions.append(f"`{node.name}` is the gradient in `{meaning.variable}`")
-        value = self.gradient(Node("name", name=meaning.variable, bold=node.bold, example=node.example))
+        value = self.gradient(Node("name", name=meaning.variable, bold=node.bold))
         if self.choose("sign of δ", [1, -1]) < 0:
             self.take_liberty(f"`{node.name}` is taken to be minus the gradient")
             value = value.mapped("neg")
@@ -130,16 +146,18 @@ class Scope(Algebra, ABC):
 
     def defined(self, node: Node, definition: Definition, likeliest: Definition) -> Array | None:
         """None if the definition cannot be read: the name is then free, and nothing false is held against it."""
-        outer = self.bound, self.lifting
-        self.bound, self.lifting = {}, self.lifting or bool(node.example)
+        outer = self.bound, self.lifting, self.customary
+        self.bound, self.lifting, self.customary = {}, self.lifting or bool(node.example), not definition.place
         try:
             value = self.body_of(definition, node)
+            if definition.head.bold and not (self.scalars or value.rank or is_loss(node.name)):
+                raise Misfit("a bold name comes out as a number")
         except (Unreadable, Misfit) as error:
             where = f" on line {definition.place.span.line}" if definition.place else ""
             self.doubts.append(Unreadable(f"the definition of `{node.name}`{where} is not understood: {error.args[0]}"))
             return None
         finally:
-            self.bound, self.lifting = outer
+            self.bound, self.lifting, self.customary = outer
         if definition.place and likeliest.place and not self.outline.together(definition.place, likeliest.place, self.context.position):
             self.take_liberty(f"`{node.name}` is taken as defined on line {definition.place.span.line}")
         if definition.body.bare.kind == "name" and value.term.name:
@@ -214,9 +232,10 @@ class Scope(Algebra, ABC):
         elif (stated := self.stated(name)) and len(self.stated_sizes(stated)[0]) >= len(node.indices):
             sizes, row = self.stated_sizes(stated)
         else:
-            rank, row = self.choose(("shape", name), self.likely_shapes(node, like))
+            shapes = [(rank + bool(node.example and not batched and like and self.examples != "none"), row) for rank, row in self.likely_shapes(node, like)]
+            rank, row = self.choose(("shape", name), [shape for shape in shapes if shape[0] or not node.bold] or [(1, self.in_rows)])
             sizes = tuple(self.sizes.fresh() for _ in range(rank))
-        letters = (EXAMPLE,) * bool(batched and not (sizes[1:] and not node.indices))
+        letters = (EXAMPLE,) * bool(batched and not (name.base[0].isupper() and self.stated(name)) and not (sizes[1:] and not node.indices))
         sizes = (*(self.sizes.fresh() for _ in letters), *sizes)
         kind, axis = (declaration.params["kind"], None) if declaration and not self.scalars else self.kind(node, sizes, len(letters))
         if declaration and declaration.params["axis"] is not None and len(sizes) > 1:
@@ -237,15 +256,15 @@ class Scope(Algebra, ABC):
         name, rank = node.name, len(sizes) - batch
         if name.base == "ε" or name.label == "²":
             return "Positive", None
-        if is_target(name) and self.choose(("labels", name), [False, True], 0.6):
+        if is_target(name) and self.choose(("labels", name), [usual := bool(rank and self.normalised), not usual], 0.6):
             if not rank:
                 self.assumptions.append(f"`{name}` is 0 or 1")
                 return "Binary", None
             self.assume(f"`{name}` is one-hot", "softmax")
             return "OneHot", self.class_axis(rank) + batch
-        if rank == 2 and not batch and name.base not in "WXw" and self.choose(("symmetric", name), [False, True], 1.4):
+        if rank == 2 and not batch and name.base in "ABCHKMPQSΣΛ" and self.choose(("symmetric", name), [False, True], 1.4):
             self.sizes.unify(*sizes)
-            self.assume(f"`{name}` is symmetric", "Symmetric")
+            self.assume(f"`{name}` is symmetric", "Symmetric", 600 if name.base != "Σ" else 8000)
             return "Symmetric", None
         return "Real", None
 
@@ -269,9 +288,9 @@ class Scope(Algebra, ABC):
         elif base in WEIGHTS and not capital:
             ranks = [2, 1] if name.step or (base, 2) in self.outline.habits.indexed else [1, 2]
         elif capital:
-            ranks = [2, 1] if not is_loss(name) or node.bold else [2, 0]
+            ranks = [2] if base in WEIGHTS and node.bold else [2, 1] if not is_loss(name) or node.bold else [2, 0]
         else:
-            ranks = [1, 0, 2] if base in "xyaz" else [1, 0]
+            ranks = [1, 2] if base in "azh" and name.step else [1, 0, 2] if base in "xyaz" else [1, 0]
         return [(rank, rows and base not in WEIGHTS) for rank in ranks]
 
     def indexed(self, whole: Array, node: Node) -> Array:

@@ -16,6 +16,7 @@ from .vocabulary import PROSE
 _JOINING = ("=", "≈", "+", "-", *PRODUCTS)
 _SEPARATORS = (",", ";", ":", "⇒", "∀", "\n")
 _SHAPE_WORDS = re.compile(PROSE["shape"], re.IGNORECASE)
+_RESPECTIVELY = re.compile("respectiv|分别|分別|それぞれ|각각")
 _NEARBY = 40  # characters of prose, between two formulas that belong together
 
 
@@ -27,7 +28,13 @@ class Chain:
     places: list[Passage]
     conditions: list[Node] = field(default_factory=list)  # such as i ≠ j, in the formula
     hints: list[Node] = field(default_factory=list)  # the same, in the prose beside it
+    tabulated: bool = False  # its first side heads a column of a table
     assigns: bool = False  # written with an arrow
+
+    @property
+    def place(self) -> Passage:
+        first, last = self.places[self.tabulated], self.places[-1]
+        return first.part(first.start, last.end) if first.page is last.page else first
 
 
 @dataclass(eq=False)
@@ -58,14 +65,16 @@ class Statements:
             tokens = self.tokens(place)
             if formula.column_head and not any(token.text == "=" for token in tokens):
                 head = formula.column_head
-                self.chains.append(Chain([_side(self.tokens(head)), _side(tokens)], [head, place]))
+                self.chains.append(Chain([_side(self.tokens(head)), _side(tokens)], [head, place], tabulated=True))
                 return
         except Unreadable as error:
             unreadable = Node("unreadable", text=error.reason, start=place.start, end=place.end)
             self.chains.append(Chain([unreadable, unreadable], [place, place]))
             return
         if not near or "\n\n" in formula.before.strip():
-            self.subjects, self.hints = [], []
+            self.subjects = []
+        if len(formula.before) > 3 * _NEARBY or (self.hints and self.hints[0].args[1].kind == "number" and not near):
+            self.hints = []
         self.read_annotations(tokens, place)
         about_shapes = near and bool(_SHAPE_WORDS.search(formula.before + formula.after[:20]))
         if not about_shapes:
@@ -97,7 +106,8 @@ class Statements:
             sides = split(piece, "=", "←")
             if condition := _index_condition(piece):
                 conditions.append(condition)
-            elif about_shapes and (dims := _dims(sides[-1])):
+            elif about_shapes and (dims := _dims(sides[-1])) and (not sides[1:] or sides[-1][-1].text in ")]0123456789" or dims[0].kind == "number") and not _differentiates(piece):
+                self.sure &= not _RESPECTIVELY.search(formula.before + formula.after[:20])
                 if sides[1:] and not _dims(sides[0]) and sides[0]:
                     self.subjects = [(_side(sides[0]), place)]
                 self.give_shape(dims, place, last_only=in_prose)
@@ -117,15 +127,18 @@ class Statements:
         for chain in chains:
             chain.conditions += conditions if len(conditions) != len(chains) else [conditions[chains.index(chain)]]
         if conditions and not chains:
-            self.hints = conditions
-            if self.chains and len(formula.before.strip()) < _NEARBY:
+            self.hints = [*self.hints * (len(formula.before.strip()) < 6), *conditions]
+            if self.chains and len(formula.before.strip()) < _NEARBY and not self.chains[-1].hints:
                 self.chains[-1].hints += conditions
 
     def add_chain(self, written: list[list[Token]], formula: Formula) -> Chain:
         """A chain that opens with `=` carries on the one before it."""
         sides = [_side(side) for side in written if side]
         places = [formula.place.part(side.start, side.end) for side in sides]
-        if written[0] or not self.chains:
+        opening = self.subjects[-1:] if not written[0] and len(formula.before.strip()) < 5 else []
+        if opening and not (self.chains and opening[0][0] is self.chains[-1].sides[0]):
+            self.chains.append(Chain([opening[0][0]], [opening[0][1]]))
+        elif written[0] or not self.chains:
             self.chains.append(Chain([], []))
         chain = self.chains[-1]
         chain.sides += sides or [Node("unreadable", text="the formula stops short")]
@@ -133,7 +146,7 @@ class Statements:
         return chain
 
     def give_shape(self, dims: list[Node], place: Passage, last_only: bool) -> None:
-        for subject, where in self.subjects[-1:] if last_only else self.subjects:
+        for subject, where in self.subjects[-1:] * self.sure if last_only else self.subjects:
             whole = where.part(subject.start, place.end) if where.page is place.page else place
             self.shapes.append(StatedShape(subject, dims, whole, self.sure))
         self.subjects = []
@@ -185,6 +198,8 @@ def _without_number(row: list[Token]) -> list[Token]:
 def _without_remark(row: list[Token]) -> list[Token]:
     """Drops the words that end a step of a derivation."""
     for number in reversed(range(1, len(row))):
+        if number >= len(row):
+            continue
         if row[number].text == "=":
             break
         if row[number].kind == "prose" or (row[number].kind == "word" and row[number - 1].text in ("wide", "&")):

@@ -11,6 +11,12 @@ from typing import NamedTuple
 
 HAT, BAR, TILDE = "\u0302", "\u0304", "\u0303"
 ACCENT_WORDS = {HAT: "hat", BAR: "bar", TILDE: "tilde"}
+UNREADABLE = {
+    "matrix": "a matrix that is drawn out is not read",
+    "dots": "terms are left out with dots",
+    "norm": "only the Euclidean norm is read",
+    "infinity": "an infinite value is not read",
+}
 
 
 class Unreadable(Exception):
@@ -140,8 +146,18 @@ class Node:
         return list(dict.fromkeys(node.name for node in self.walk() if node.kind == "name"))
 
     @cached_property
+    def is_readable(self) -> bool:
+        return not self.has(*UNREADABLE, "unreadable")
+
+    @cached_property
+    def called(self) -> set[Name]:
+        return {node.args[0].name for node in self.walk() if node.kind == "call"}
+
+    @cached_property
     def differentiates(self) -> bool:
-        return any(n.kind in ("derivative", "gradient") or (n.kind == "call" and n.text) for n in self.walk())
+        return any(n.kind in ("derivative", "gradient") or (n.kind == "call" and n.text) for n in self.walk()) or (
+            self.kind == "prime" and self.args[0].kind in ("name", "bracket")
+        )
 
 
 def joined(kind: str, parts: list[Node], text: str = "") -> Node:

@@ -38,7 +38,7 @@ _SIGNS = _table({
     "|": "vert lvert rvert mid", "‖": r"Vert lVert rVert \| parallel ∥", "⟨": "langle", "⟩": "rangle", "∞": "infty",
     "{": r"\{ lbrace", "}": r"\} rbrace", "[": "lbrack", "]": "rbrack", ":": "colon", ",": "、", ".": "。",
     "…": "dots cdots ldots vdots ddots dotsb dotsc ... .... ⋯", "\n": r"\\ newline cr", "∀": "forall",
-    "⇒": "Rightarrow implies Longrightarrow rightarrow to longrightarrow iff Leftrightarrow therefore because → ⟹",
+    "⇒": "Longleftrightarrow Rightarrow implies Longrightarrow rightarrow to longrightarrow iff Leftrightarrow therefore because → ⟹",
 })  # fmt: skip
 _LETTERS = _table({"ℓ": "ell", "J": "jmath ȷ", "ε": "varepsilon ϵ", "φ": "varphi ϕ", "θ": "vartheta", "ς": "varsigma"})
 _ACCENTS = _table({HAT: "hat widehat", BAR: "bar overline", TILDE: "tilde widetilde"})
@@ -140,7 +140,11 @@ class _Tokenizer:
             return token("number", text)
         if text.isascii() and text.isalpha():
             return self.letters(lexeme)
-        return token(*_meaning(text))
+        kind, meaning = _meaning(text)
+        ahead = "".join(part.text for part in self.pending[:-7:-1] if not part.text.isspace())
+        if meaning == "Σ" and re.match(r"_\{?[a-z]=|_[ij]|_\{[ij]\}|\{?d[A-Za-z]|\(", ahead):
+            kind, meaning = "sign", "∑"
+        return token("number" if meaning.isascii() and meaning.isdigit() else kind, meaning)
 
     def letters(self, first: Lexeme) -> list[Token]:
         """A run of letters is a product, but for the words in it: `yloga`, `np.sum`."""
@@ -206,10 +210,11 @@ class _Tokenizer:
         text = "".join(lexeme.text for lexeme in inside).strip()
         if command.text == r"\intertext":
             return [Token("sign", "\n", command.start, self.end)]
+        text = re.sub(r"\A(?:np|torch)\.", "", text)
         word = re.fullmatch(r"[a-zA-Z][a-zA-Z-]+(?:\\?_[a-zA-Z]+)*", text) and text.lower() not in _CONNECTIVES
         if word and not re.fullmatch("d[A-Za-z]", text):
             return [Token("word", re.sub(r"[\\_-]", "", text), command.start, self.end)]
-        if word or len(text) == 1 or (command.text == r"\mathrm" and text.lower() not in _CONNECTIVES):
+        if word or len(text.lstrip("\\")) == 1 or (command.text == r"\mathrm" and text.lower() not in _CONNECTIVES):
             return self.restyled(command, _tokens(inside, self.depth))
         prose = [Token("prose", text, command.start, self.end)] if text else []
         condition = re.search(r"\b[a-z]\s*(?:=|≠|\\neq?|[<>])\s*[a-z0-9]\b", text)
