@@ -20,6 +20,7 @@ from .formulas import (
     power,
     subtract,
     summed,
+    upright,
 )
 
 
@@ -50,12 +51,14 @@ def entry(term: Term, at: Positions) -> Formula:
             return _einsum(term, at)
         case "sum" | "max" | "min":
             return _reduction(term, at)
+        case "inv" | "det" if args[0].op == "T":
+            return entry(term.with_args(*args[0].args), at[::-1])
         case "inv" | "det" | "cholesky":
             own = fresh(args[0].shape[-2:])
             batch, positions = (at, ()) if term.op == "det" else (at[:-2], at[-2:])
             if not letters_of(own):
                 return power(entry(args[0], batch + own), Fraction({"inv": -1, "det": 1, "cholesky": 0.5}[term.op]))
-            return Formula("matrix", (term.op, *letters_of(own)), (entry(args[0], batch + own), *positions))
+            return Formula("matrix", (term.op, *letters_of(own)), (upright(entry(args[0], batch + own)), *positions))
         case "tril" | "triu":
             edge = add(at[-2], constant(params["k"]))
             return multiply(Formula("mask", "<=" if term.op == "tril" else ">=", (at[-1], edge)), entry(args[0], at))

@@ -104,11 +104,13 @@ def subscript(base: Box, below: Box) -> Box:
 
 
 def superscript(base: Box, above: Box) -> Box:
-    """A power or a mark. A transpose may follow a layer's number, as in W^{[l]⊤}; anything else is bracketed."""
+    """A transpose may follow a layer's number, as in W^{[l]⊤}, or an inverse; all else is bracketed."""
     if base.kind == "script" and base.binding == Binding.ATOM:
         core, below, earlier = base.parts
         if earlier == EMPTY or (earlier.kind == "fence" and above == TRANSPOSE):
             return Box("script", "", (core, below, above if earlier == EMPTY else row(earlier, above)), Binding.CALL)
+    if base.kind == "script" and (base.parts[2], above) == (negated(digits(1)), TRANSPOSE):
+        return base._replace(parts=(*base.parts[:2], negated(TRANSPOSE)))
     crowded = base.kind in ("script", "entry") and base.parts[0].kind == "script" and base.parts[0].parts[2] != EMPTY
     if crowded or base.kind == "script" or (base.kind == "verbatim" and set(base.text) & set("^'")):
         base = fence(base)

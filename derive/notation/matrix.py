@@ -210,8 +210,6 @@ def _algebra(term: Term, args: list[Box]) -> Box | None:
         case "T", [a] if term.rank < 2 and not term.fault:
             return a
         case "T" | "mT" | "transpose", [a] if not term.params.get("axes") and (term.rank <= 2 or term.op == "mT"):
-            if term.args[0].op == "inv" and a.kind == "script":
-                return a._replace(parts=(*a.parts[:2], negated(TRANSPOSE)))
             return superscript(a, TRANSPOSE)
         case "xlogy", [a, b] if not any(map(_is_scalar, term.args)):
             return product([a, call(word("log"), b)], _ODOT)

@@ -24,7 +24,7 @@ EXPRESSIONS = """
 A @ W; W.T @ column; u @ A @ u; X.mT @ A; outer(u, u) - diag(u); diag(A) * trace(A); A - u; A / column
 softmax(X, axis=1); log_softmax(u); var(X, axis=(0, 2), keepdims=True); norm(W, axis=0); logsumexp(W)
 max(W, axis=1); min(u); relu(u) * g.prime(u); where(u > 0, exp(u), u); clip(u, -1, 1); abs(u) ** u; erf(u)
-log(statistic); xlogy(u, column)
+log(statistic); xlogy(u, column); solve(A.T, W); det(A.T); inv(A.T + S)
 inv(A).T; det(A) * u; solve(A, u); cholesky(S); kron(A, W); einsum("ii,jk->k", A, W); transpose(X, (2, 0, 1))
 reshape(X, (m * n, p)); reshape(reshape(X, (m, n * p)), (m * n, p)); reshape(W, (p, n)); X[0, :, -1]; u[::-1]
 concat([W, A], axis=1); stack([u, -u]); pad(W, ((1, p), (0, 2))); windows(long, k, stride=2); cumsum(W, axis=1)
