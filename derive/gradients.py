@@ -12,7 +12,7 @@ from .advice import LONGEST, Gradient, gradients
 from .budget import Deadline
 from .checking import load, load_source
 from .checking.targets import Target, resolve
-from .notation.proof import proof_text
+from .notation.proof import as_side, proof_text
 from .terms import InputError, Problem, Term, build, squeezed, subterms
 from .verdicts import Judge
 
@@ -42,7 +42,7 @@ class Gradients:
             spell = partial(
                 proof_text, shadowed={*self.problem.values, *self.problem.functions, *self.problem.reserved}
             )
-            return "\n".join(f"{s.name} = {spell(s.args[0])}" for s in self.steps) or spell(self.found[0].term)
+            return "\n".join(f"{s.name} = {spell(s.args[0])}" for s in self.steps) or as_side(self.found[0].term, spell)
         return self._latex() if format == "latex" else self._code("np" if format == "numpy" else format)
 
     def function(self, library: str = "numpy") -> Callable[..., Any]:

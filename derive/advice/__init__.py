@@ -2,7 +2,7 @@
 
 from .diagnosis import advise
 from .records import Advice, Change, Gradient
-from .textbook import gradients, simplified
+from .textbook import gradients
 from .workbench import LONGEST
 
-__all__ = ["LONGEST", "Advice", "Change", "Gradient", "advise", "gradients", "simplified"]
+__all__ = ["LONGEST", "Advice", "Change", "Gradient", "advise", "gradients"]

@@ -96,6 +96,8 @@ class Algebra:
             return self.node("index", term, key=(*[None] * (len(shape) - term.rank), *[Slice()] * term.rank))
         poly = self.read(term)
         ones = self.node("ones" if poly else "zeros", shape=shape)
+        if poly == {(): -1}:
+            return self.node("neg", ones)
         return ones if poly in ({}, UNIT) else self.node("mul", term, ones)
 
     def node(self, op: str, *args: Term, **params: Any) -> Term:

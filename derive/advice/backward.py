@@ -10,7 +10,7 @@ from functools import reduce
 from operator import add
 
 from ..terms import DERIVATIVES, ONE, ZERO, Dim, Shape, Term, as_term, build, postorder, squeezed, variable
-from .networks import Factor, TooManyTerms, flattened, fresh, placed
+from .jacobians import without
 from .rules import CONSTANT, RULES, padded, part
 from .simplify import Simplifier
 
@@ -83,25 +83,8 @@ class Calculus:
         return back
 
     def _jacobian(self, y: Term, x: Term) -> Term:
-        """Pull back an unknown `u`. Each term of the result has `u` as a factor, whose labels become the first axes."""
-        u = variable("u", y.shape)
-        (pulled,) = (self.inner or self).pull(y, [x], u)
-        has_u = {u: True}
-
-        def opens(term: Term, _: int) -> bool:
-            for t in postorder([term], lambda t: t.args, has_u):
-                has_u[t] = any(has_u[arg] for arg in t.args)
-            return has_u[term] and term is not u
-
-        rows, columns = fresh(y.shape), fresh(x.shape)
-        result = as_term(0)
-        for network in flattened(placed(pulled, columns), opens):
-            if any(opens(f.term, 0) for f in network):
-                raise TooManyTerms
-            for own in [f for f in network if f.term is u]:
-                deltas = [Factor(build("eye", size=a.size), (a, b)) for a, b in zip(rows, own.labels) if a]
-                rest = [f for f in network if f is not own]
-                result += self.simplifier.contraction(rest + deltas, tuple(filter(None, rows + columns)))
+        (pulled,) = (self.inner or self).pull(y, [x], u := variable("u", y.shape))
+        result = reduce(add, [self.simplifier.contraction(*network) for network in without(u, pulled)], as_term(0))
         return self.algebra.fit(self.simplifier.simplify(result), squeezed(y.shape + x.shape))
 
 

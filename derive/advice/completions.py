@@ -91,7 +91,7 @@ class Solver:
                 size = 3 + cost + (0 if old.fault else algebra.cost(old) / 2)
                 yield site, Edit(self.shown(needed), size, "`{old}` stands where `{new}` belongs")
             if not (old - needed).fault and algebra.read(old):
-                if not in_sum and algebra.read(rest := simplify(needed - old)) and algebra.cost(rest) < cost:
+                if not in_sum and algebra.read(rest := simplify(needed - old)) and algebra.cost(rest) < max(cost, 2):
                     yield site, self._addition(site, rest)
                 if (
                     algebra.cost(ratio := simplify(needed / old)) < cost
@@ -109,7 +109,7 @@ class Solver:
         for term, c in zip(terms, poly.values()):
             new = new + term if c > 0 else new - term
         help = " and ".join(f"{'add' if c > 0 else 'subtract'} `{{{n}}}`" for n, c in enumerate(poly.values()))
-        slip = f"{len(terms)} terms are missing" if terms[1:] else "the term `{0}` is missing"
+        slip = "some terms are missing" if terms[1:] else "the term `{0}` is missing"
         return Edit(new, 2 + self.algebra.cost(rest) + 1.2 * (len(site.path) > 1), slip, help, tuple(terms))
 
     def _located(self, derived: Term) -> Iterator[tuple[Site, Term]]:

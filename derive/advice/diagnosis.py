@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..budget import Deadline, OutOfTime
+from ..notation.formula_text import formula_text
 from ..notation.proof import proof_text
-from ..terms import DERIVATIVES, Claim, Problem, Term, subterms
+from ..prover import TooLarge, Unsupported
+from ..terms import DERIVATIVES, Claim, Problem, Term, is_constant, subterms
 from .case import Case, held_together
 from .drafts import Formula, Site, changes_of, words_of
 from .near_misses import is_transposed, near_misses
@@ -47,6 +49,7 @@ def advise(
             layout = "the gradient (numerator layout)" if case.left.op in ("grad", "vjp") else "the left side"
             layout = "the Jacobian (denominator layout)" if case.left.op == "jacobian" else layout
             advice = advice._replace(slip=f"this is the transpose of {layout}")
+        advice = advice._replace(notes=(*advice.notes, *_entry(case, advice.fix)))
         example = decision and decision.counterexample
         if example and example.rhs == "undefined" and case.holds(case.right, case.left):
             return advice._replace(near_misses=("true wherever the right side is defined too",))
@@ -75,7 +78,9 @@ def _rewritten(case: Case) -> Advice | None:
         if not is_writable(fix):
             return Advice(notes=("the right formula is too long for one line; `derive grad` gives it in steps",))
         if not _repeats_left(case, fix) and case.holds(case.left, fix, case.domain):
-            help = "write the derivative" if case.left.op in DERIVATIVES else "write what the left side comes to"
+            help = "no small edit mends it, so write " + (
+                "the derivative" if case.left.op in DERIVATIVES else "it anew"
+            )
             return Advice(fix, (Change(case.right, fix, None, Site(case.right).span),), help=help)
     return None
 
@@ -84,7 +89,8 @@ def _restatements(case: Case) -> Iterator[Term]:
     """The left side in other words, the best first."""
     left, bench = case.left, case.bench
     if case.derived:
-        yield bench.inlined(case.derived)
+        bare = bench.algebra.tidy(case.derived)  # a constant fits any shape
+        yield bare if is_constant(bare) else bench.inlined(case.derived)
     if any(term.op in DERIVATIVES for term in subterms(left)):
         with suppress(TooManyTerms):
             for other in map(case.workbench, islice(attempts(case.within, case.judge.seed), 1, None)):
@@ -92,6 +98,17 @@ def _restatements(case: Case) -> Iterator[Term]:
     else:
         expanded = bench.algebra.write(bench.simplifier.expanded(bench.algebra.read(left), linear=True))
         yield bench.inlined(bench.algebra.fit(expanded, left.shape))
+
+
+def _entry(case: Case, fix: Term | None) -> Iterator[str]:
+    """One entry of a short fix, which shows why its factors stand as they do."""
+    terms = list(subterms(fix, into_names=False)) if fix and case.left.op in DERIVATIVES and case.left.shape else []
+    operations = {term.op for term in terms}
+    if fix and len(terms) < 12 and operations & {"matmul", "outer", "sum", "mean"} and not operations & {*DERIVATIVES}:
+        with suppress(Unsupported, TooLarge):
+            letters, formula = case.judge.prover.entry_formula(fix, [term for term in terms if term.name])
+            if len(text := formula_text(formula, letters, proof_text(case.left))) < 90:
+                yield f"entry by entry, {text}"
 
 
 def _mended_left(case: Case, spell: Spell) -> Advice | None:

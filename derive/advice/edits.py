@@ -47,6 +47,7 @@ def edits(term: Term, parent: Term | None, words: Vocabulary) -> Iterator[Edit]:
         yield from _other_values(term, parent, words)
     if not term.name and term.op not in DERIVATIVES:
         yield from _operators(term)
+        yield from _brackets(term)
         yield from _orders(term)
         yield from _removals(term, parent)
         yield from _parameters(term, words.dims)
@@ -129,6 +130,7 @@ def _wrappings(term: Term, parent: Term | None) -> Iterator[Edit]:
     if within != "pow":
         yield Edit(term**2, 1.95, "`{old}` has to be squared")
         yield Edit(build("sqrt", term), 2.5, "`{old}` is missing its square root")
+    yield Edit(build("abs", term), 2.7, "`{old}` can be negative")
     yield Edit(1 - term, 2.5, "`{old}` stands where its complement belongs")
     if parent and within in ("add", "sub") and not term.shape and parent.rank == 2:
         slip = "`{old}` is added to every entry, but belongs on the diagonal alone"
@@ -146,7 +148,9 @@ def _other_values(term: Term, parent: Term | None, words: Vocabulary) -> Iterato
     if term.op == "number":
         value = term.params["value"]
         for other in dict.fromkeys([value + 1, value - 1, value * 2, value / 2, value + 2, value - 2]):
-            if other > 0 and (other != 1 or not parent or parent.op not in ("mul", "div", "pow")):
+            if (other > 0 or not (other or parent)) and (
+                other != 1 or not parent or parent.op not in ("mul", "div", "pow")
+            ):
                 text = str(float(other)) if 10**6 % other.denominator == 0 < other.denominator - 1 else None
                 yield Edit(number(other, text), 1.7, slip, help)
     elif parent:
@@ -154,6 +158,10 @@ def _other_values(term: Term, parent: Term | None, words: Vocabulary) -> Iterato
         for name in words.names:
             if name is not term and (name.shape == term.shape or (words.any_shape and leaf)):
                 yield Edit(name, 1.9 if leaf else 2.9, slip, help)
+    for name in words.names[:16] if term.shape and (not parent or parent.op in ("add", "sub")) else ():
+        for matrix in (name, name.T) if name.rank == 2 else ():
+            for new in matrix @ term, term @ matrix:
+                yield Edit(new, 2.95, "`{old}` has yet to be multiplied by `{0}`", quoted=(matrix,))
     if term.op == "apply":
         for order in {0: [1], 1: [0, 2]}.get(term.params["order"], [1]):
             yield Edit(term.with_args(*term.args, order=order), 1.5, slip, help)
@@ -175,13 +183,6 @@ def _operators(term: Term) -> Iterator[Edit]:
             yield Edit(build(op, *args, **params), 1.4, slip, help)
     if term.op == "div" and term.args[0].op == "number":
         yield Edit(build("inv", term.args[1]), 1.8, "`{old}` is the reciprocal of each entry, not the inverse")
-    if term.op in _SIGNS:
-        slip = "the brackets are in the wrong place"
-        left, right = term.args
-        if left.op in _SIGNS:
-            yield Edit(left.with_args(left.args[0], term.with_args(left.args[1], right)), 2.1, slip)
-        if right.op in _SIGNS:
-            yield Edit(right.with_args(term.with_args(left, right.args[0]), right.args[1]), 2.1, slip)
     if term.op in ("add", "sub") and term.args[0].op != "neg":
         yield Edit(
             term.with_args(prefixed(MINUS, term.args[0]), term.args[1]),
@@ -189,6 +190,27 @@ def _operators(term: Term) -> Iterator[Edit]:
             "`{0}` has the wrong sign",
             quoted=term.args[:1],
         )
+
+
+def _is_call(term: Term) -> bool:
+    return len(term.args) == 1 and not term.name and term.op != "neg"
+
+
+def _brackets(term: Term) -> Iterator[Edit]:
+    slip = "the brackets are in the wrong place"
+    if term.op in _SIGNS:
+        left, right = term.args
+        if left.op in _SIGNS:
+            yield Edit(left.with_args(left.args[0], term.with_args(left.args[1], right)), 2.1, slip)
+        if right.op in _SIGNS:
+            yield Edit(right.with_args(term.with_args(left, right.args[0]), right.args[1]), 2.1, slip)
+        for n, call in enumerate(term.args):  # sqrt(v) + eps for sqrt(v + eps)
+            if _is_call(call):
+                yield Edit(call.with_args(term.with_args(*term.args[:n], *call.args, *term.args[n + 1 :])), 2.1, slip)
+    elif _is_call(term) and (inner := term.args[0]).op in _SIGNS:
+        a, b = inner.args
+        for args in (term.with_args(a), b), (a, term.with_args(b)):
+            yield Edit(inner.with_args(*args), 2.1, slip)
 
 
 def _orders(term: Term) -> Iterator[Edit]:

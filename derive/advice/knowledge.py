@@ -41,7 +41,7 @@ class Knowledge:
             self._monomials.clear()
             coefficient, factors = algebra.factored(body)
             for atom, exponent in factors:
-                if abs(exponent.numerator) == 1 and atom.op not in ("size", "number"):
+                if abs(exponent.numerator) == 1 and atom.op not in ("size", "number") and atom.shape == term.shape:
                     rest = algebra.monomial(coefficient, [f for f in factors if f[0] is not atom])
                     solved = algebra.power(algebra.product(poly, algebra.power(rest, -1)), int(1 / Fraction(exponent)))
                     self._relations.setdefault(atom, []).append((term, solved))

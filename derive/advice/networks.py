@@ -182,19 +182,14 @@ def _matrix_form(network: list[Factor], summed: list[Label], output: Labels) -> 
         rows, columns = ([f for f in network if f.real == [label]] for label in real)
         rest = [f for f in network if f not in rows + columns]
         matrices = [f.term.op for f in rest if f.real]
-        if matrices == ["eye"] and (vectors := [placed(_vector(fs), (real[0],)) for fs in (rows, columns) if fs]):
-            diagonal = _hadamard(
-                [_as_column(f.term, real[0]) for f in vectors], (real[0], None)[: vectors[0].term.rank]
-            )
-            return _hadamard([f for f in rest if not f.real], output) * build("diag", diagonal)
+        if matrices == ["eye"] and (
+            vectors := [Factor(f.term, tuple([x and real[0] for x in f.labels])) for f in rows + columns]
+        ):
+            return _hadamard([f for f in rest if not f.real], output) * build("diag", _vector(vectors))
         if rows and columns and not matrices:
             u, v = _vector(rows), _vector(columns)
             return _hadamard(rest, output) * (u @ v.T if u.rank == v.rank == 2 else build("outer", u, v))
     return _hadamard(network, output)
-
-
-def _as_column(vector: Term, label: Label) -> Factor:
-    return Factor(vector, (label, None)[: vector.rank])
 
 
 def _vector(factors: list[Factor]) -> Term:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ..budget import Deadline, OutOfTime
 from ..terms import InputError, Problem, Term, build, subterms
-from .fingerprints import Fingerprints
 from .networks import TooManyTerms
 from .records import Gradient
 from .workbench import LONGEST, Workbench, attempts, forward_parts, is_writable, usable_names
@@ -50,15 +49,3 @@ def gradients(
     except TooManyTerms:
         reason = "it goes through a Jacobian that cannot be written out"
     raise InputError("unproved", f"no formula for the gradient could be proved: {reason}", of.span)
-
-
-def simplified(term: Term, seed: int = 0) -> Term | None:
-    """`term` with its derivatives carried out, in as few operations as can be found, reusing the names under it.
-
-    Unlike a gradient it has not been proved. None if it is a Jacobian that cannot be written.
-    """
-    bench = Workbench([term], usable_names(subterms(term)), Fingerprints(forward_parts(term), seed), Deadline())
-    try:
-        return bench.inlined(bench.written_out(term))
-    except TooManyTerms:
-        return None

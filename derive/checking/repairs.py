@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ..notation.proof import proof_text
+from ..notation.proof import as_side, proof_text
 from ..report import ClaimResult
 from ..terms import Edit, Span, Term, subterms
 from .steps import Step, label
@@ -17,14 +17,14 @@ if TYPE_CHECKING:
 def with_advice(result: ClaimResult, step: Step, advice: Advice) -> ClaimResult:
     assert result.diagnostic
     diagnostic, message = result.diagnostic, result.message
-    fix = step.spell(advice.fix) if advice.fix else None
+    fix = as_side(advice.fix, step.spell) if advice.fix else None
     notes = [*advice.near_misses, *advice.notes, *diagnostic.notes]
     if advice.slip and result.verdict == "refuted":  # it says more than that the sides differ
         message, labels = advice.slip, diagnostic.labels
         for change in advice.changes:
             labels += label(_place(step, change), "the slip is here") if change.definition else ()
         diagnostic = diagnostic._replace(message=f"{step.title}: {message}", labels=labels)
-    elif advice.slip and not advice.help:
+    elif advice.slip and (advice.help or "write").startswith("write"):  # the help alone does not say why
         notes.insert(0, advice.slip)
     if advice.changes or fix:
         notes[:0] = filter(None, [diagnostic.help])  # the rule that was broken still says what it asks for

@@ -1,6 +1,6 @@
 """Terms in the syntax of proof files, with no more brackets than a reader needs. A defined name is a leaf."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +18,11 @@ def proof_text(term: Term, shadowed: Container[str] = ()) -> str:
     for part in postorder([term], _written_operands):
         texts[part] = node_text(part, [texts[arg] for arg in _written_operands(part)], shadowed)
     return texts[term][0]
+
+
+def as_side(term: Term, spell: Callable[[Term], str]) -> str:
+    """The text, fit to stand beside `==`: a comparison is put in brackets."""
+    return f"({spell(term)})" if term.op in ("gt", "ge", "eq", "lt", "le", "ne") else spell(term)
 
 
 def bracketed(text: Text, least: int) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import derive
-from derive.advice import gradients, simplified
+from derive.advice import gradients
 from derive.budget import Deadline
 from derive.commands import main
 from derive.notation.proof import proof_text
@@ -98,17 +98,17 @@ def test_as_short_as_published(path):
         ("jacobian(p, x)", "diag(p) - outer(p, p)"),
         ("hessian(sum(exp(A @ x)), x)", "A.T @ diag(exp(A @ x)) @ A"),
         ("jacobian(solve(S, x), x)", "inv(S)"),
+        ("jacobian(cumsum(x**2), x)", "2 * tril(ones(n, n)) * x"),
         ("vjp(p, x, y)", "p * (y - p @ y)"),
         ("hessian(sum(x**2 * stop_gradient(x)), x)", "2 * diag(x)"),
         ("grad(sum(grad(trace(S @ S @ A), S)), S)", "(A.T @ ones(n, n) + ones(n, n) @ A.T)"),
     ],
 )
-def test_other_derivatives(expression, expected):
-    source = f"{SQUARE}p = softmax(x)\nassert {expression} == {expected}\n"
-    left, right = read_proof(source, "x").claims[0].sides
-    found = simplified(left)
-    assert Judge().decide(left, found).verdict == "proved"
-    assert operations(ast.parse(proof_text(found))) <= operations(ast.parse(proof_text(right))) + 1
+def test_other_derivatives_come_as_fixes(expression, expected):
+    source = f"{SQUARE}p = softmax(x)\nassert {expression} == {expected}\nassert {expression} == 7\n"
+    right, wrong = derive.check_source(source).claims
+    assert right.verdict == "proved"
+    assert operations(ast.parse(wrong.fix)) <= operations(ast.parse(expected)) + 1
 
 
 def test_whole_backward_pass_is_valid_in_the_file():
