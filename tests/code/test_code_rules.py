@@ -6,9 +6,8 @@ import math
 
 import numpy as np
 import pytest
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
-from derive.budget import Deadline
 from derive.checking.code.running import undisturbed
 from derive.checking.code.witness import Witness
 from derive.readers.code import Backward, Subject, subject_of, trace_cases
@@ -39,7 +38,7 @@ def follows(function, library):
     declared = subject_of(Backward(forward, lambda dout, _: [None], names[:1]), {name: INPUTS[name] for name in names})
     with undisturbed(library):
         for trace in trace_cases(Subject(declared.program, declared.inputs, library, sizes=declared.sizes)):
-            witness = Witness(trace.subject, 0, Deadline())
+            witness = Witness(trace.subject, 0)
             assert trace.obstacle(names[0]) is None
             assert witness.usable(names[0]), witness.samples[0].error
             assert witness.mismatch(trace, names[0]) is None
@@ -104,6 +103,9 @@ NUMPY = [
     lambda s, v: np.linalg.solve(s, v) + np.linalg.multi_dot([s, s, v]) + np.vdot(s, s) + np.diag(s) + s.diagonal(),
     lambda s: np.linalg.cholesky(s) + np.linalg.matrix_power(s, -2) + np.linalg.slogdet(s)[1] + np.trace(s),
     lambda kernel: kernel[..., [2, 0, 1]] * kernel[:, :, [1, 1], np.array([2, 0]), None],
+    lambda x, v: np.kron(x, v) + as_strided(v, v.shape, v.strides).sum(),
+    lambda x, v: x.flat[0] + np.eye(2)[(v > 0).astype(int)],
+    lambda s: np.array([np.outer(s[i, i:], s).sum() + s[: i + 1].max() + s[i, :i] @ s[0, :i] for i in range(len(s))]),
     lambda kernel: np.cross(kernel, kernel[..., ::-1] ** 2) + np.dot(kernel, kernel.mT).sum(),
     lambda x, v: np.convolve(x[:, 0], v).sum() * np.correlate(x[:, 0], v, "full") + np.convolve(v, x[:, 0]),
     lambda v: np.array([v[0], 2, v[-1]]) @ np.array([[1, 2.5], [0, 1], [3, 3]]) + np.full(2, v[0]) + np.arange(2),
@@ -123,7 +125,8 @@ TORCH = [
     lambda x, y: x.gather(1, y[:, None]) + x.gather(1, x.min(1, True)[1]) + F.one_hot(y, x.size(1)),
     lambda x, y: x.scatter(1, y[:, None], 3.0) + x.scatter_add(1, y[:, None], x) + x.index_select(1, y).sum(),
     lambda x, y: x.t().index_add(0, y, x @ x.mT, alpha=2) + F.embedding(y, x.T).sum() + x.new_ones(len(x)),
-    lambda x, y, p: F.cross_entropy(x, y) + F.nll_loss(x, y, reduction="sum") + F.cross_entropy(x, p) + F.mse_loss(x, p),
+    lambda x, y, p: F.cross_entropy(x, y) + F.nll_loss(x, y, reduction="sum") + F.cross_entropy(x, p),
+    lambda x, p: F.mse_loss(x, p, reduction="none") + x.as_strided(x.size(), x.stride()),
     lambda x, p: F.binary_cross_entropy(x.sigmoid(), p) + F.binary_cross_entropy_with_logits(x, p) + F.l1_loss(x, p),
     lambda x, v, s: F.layer_norm(x, v.shape, v, v) + F.linear(x, s, v) + F.normalize(x) + torch.addmm(v, x, s, beta=2),
     lambda x: x.repeat(2, 1) + x.repeat_interleave(2, dim=0) + x[None].expand(2, -1, -1).flatten(0, 1),

@@ -29,7 +29,7 @@ def swallowed(dout, x):
 def counted(dout, x):
     dx, count = np.zeros_like(x), 0
     for i in range(len(x)):
-        count += 1
+        count += 1  # noqa: SIM113
         dx[i] = 2 * x[i] * dout[i] * (count < 50)
     return dx
 
@@ -262,4 +262,7 @@ def test_nothing_of_the_trace_is_left_behind():
 def test_code_without_source_is_traced_through_the_protocols():
     forward, right = eval("lambda x: (np.sin(x).sum(0), x), lambda dout, x: np.cos(x) * dout")
     assert claim_of(right, forward, MATRIX).verdict == "proved"
-    assert claim_of(eval("lambda dout, x: np.cos(x) * dout * min(len(x), 9) / len(x)"), forward, MATRIX).verdict == "unproved"
+    assert (
+        claim_of(eval("lambda dout, x: np.cos(x) * dout * min(len(x), 9) / len(x)"), forward, MATRIX).verdict
+        == "unproved"
+    )

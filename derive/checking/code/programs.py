@@ -10,30 +10,27 @@ from inspect import unwrap
 from types import ModuleType
 from typing import Any
 
-from ...budget import Deadline
-from ...readers.code import Backward, Subject, subject_of, trace_cases
+from ...readers.code import Backward, Subject, subject_of
 from ...readers.code.session import start_of
 from ...report import FileResult
 from ...terms import InputError
-from ...verdicts import Judge
 from .. import failures
 from ..settings import Settings
 from ..watchdog import watched
-from .results import Results
+from .cases import Cases
+from .results import results
 from .running import undisturbed
-from .verdicts import Case
 from .witness import Witness
 
 
 def check_program(program: Backward, inputs: Mapping[str, Any], settings: Settings) -> FileResult:
+    linecache.checkcache()
     start = start_of(program.backward)
     file = FileResult(start.path if start and start.path else "<code>")
-    linecache.checkcache(file.path)
     try:
         witness = watched(lambda: _first_runs(subject_of(program, inputs), settings), settings.timeout)
         with undisturbed(witness.subject.library):
-            cases = watched(lambda: _cases(witness, settings), settings.timeout)
-            file.claims = Results(cases, start, settings).claims()
+            file.claims = results(watched(lambda: Cases(witness, settings), settings.timeout), start)
     except InputError as error:
         file.errors.append(error.diagnostic._replace(span=start if error.diagnostic.code == "returned" else None))
     except failures.CAUGHT as error:
@@ -44,7 +41,11 @@ def check_program(program: Backward, inputs: Mapping[str, Any], settings: Settin
 def with_texts(file: FileResult) -> FileResult:
     """With the source of each file that a diagnostic points into."""
     diagnostics = [*file.errors, *[claim.diagnostic for claim in file.claims if claim.diagnostic]]
-    spans = [span for d in diagnostics for span in (d.span, *[part.span for part in (*d.labels, *d.edits)])]
+    spans = [
+        span
+        for d in diagnostics
+        for span in (d.span, *[part.span for part in d.labels], *[edit.span for edit in d.edits])
+    ]
     file.texts = {span.path: "".join(linecache.getlines(span.path)) for span in spans if span and span.path}
     return file
 
@@ -54,7 +55,9 @@ def _dialects(subject: Subject) -> Iterator[Subject]:
     function = unwrap(getattr(subject.program.forward, "func", subject.program.forward))
     modules = [value for value in getattr(function, "__globals__", {}).values() if isinstance(value, ModuleType)]
     torch_first = {module.__name__.partition(".")[0] for module in modules} & {"numpy", "torch"} == {"torch"}
-    libraries = [subject.program.library] if subject.program.library else ["numpy", "torch"][:: -1 if torch_first else 1]
+    libraries = (
+        [subject.program.library] if subject.program.library else ["numpy", "torch"][:: -1 if torch_first else 1]
+    )
     masks = any(variable.params["kind"] == "Binary" for variable in subject.variables.values())
     for library in filter(sys.modules.__contains__, libraries):
         for booleans in (False, True)[: 1 + masks]:
@@ -66,15 +69,7 @@ def _first_runs(subject: Subject, settings: Settings) -> Witness:
     tried = []
     for dialect in _dialects(subject):
         with undisturbed(dialect.library):
-            tried.append(witness := Witness(dialect, settings.seed, Deadline(settings.timeout)))
+            tried.append(witness := Witness(dialect, settings.seed))
         if not witness.samples[0].error:
             return witness
     return max(tried, key=lambda each: sum(bool(sample.outputs) + bool(sample.gradients) for sample in each.samples))
-
-
-def _cases(first: Witness, settings: Settings) -> list[Case]:
-    judge, deadline, cases = Judge(settings.seed), Deadline(settings.timeout), []
-    for trace in trace_cases(first.subject):
-        witness = first if trace.subject is first.subject else Witness(trace.subject, settings.seed, deadline)
-        cases.append(Case(trace, witness, judge))
-    return [case for case in cases if not case.excluded] or cases[:1]

@@ -1,154 +1,113 @@
-"""Each gradient's verdict over all cases, put into words: the line at fault, the slip, and the fix as code."""
+"""Each gradient's verdict put into words: the line at fault, the slip, and the fix as code."""
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from time import monotonic
 
 from ...budget import Deadline
 from ...notation.code import numpy_text, torch_text
-from ...readers.code import trace
-from ...report import VERDICTS, WRONG, ClaimResult
-from ...terms import Claim, Diagnostic, Label, Problem, Span, dim, shape_text
-from ...verdicts import Decision
+from ...report import WRONG, ClaimResult
+from ...terms import Claim, Diagnostic, Label, Problem, Span, shape_text
 from .. import failures
 from ..reasons import by_decision
-from ..settings import Settings
 from ..steps import Step, label
 from ..watchdog import watched
+from .cases import Cases
 from .fixes import Search
+from .slips import Proposal
 from .source import edited_statement, place, statement_at
 from .verdicts import Case, Outcome
-from .witness import Witness
 
-UNROLLED = 3  # the size at which a loop that does not generalise is looked into
 MOST_LABELS = 4
 
 
-class Results:
-    def __init__(self, cases: list[Case], start: Span | None, settings: Settings) -> None:
-        self.cases, self.start, self.settings = cases, start, settings
-        subject = cases[0].trace.subject
-        returned = (list(sample.gradients) for case in cases for sample in case.witness.samples if sample.gradients)
-        self.names = next(returned, subject.program.wrt or subject.continuous)
-        self.seconds = dict.fromkeys(self.names, 0.0)
-        self.outcomes = {name: self._decided(name) for name in self.names}
-        self._searches: dict[Case, Search] = {}
+def results(cases: Cases, start: Span | None) -> list[ClaimResult]:
+    """`start` is where the backward pass is defined."""
+    outcomes, claims = {}, []
+    for name in cases.names:
+        began = monotonic()
+        outcomes[name] = cases.decide(name)
+        claims.append(replace(_result(name, outcomes[name], cases, start), seconds=monotonic() - began))
+    blame = _Blame(cases, [claim.name for claim in claims if claim.verdict in WRONG])
+    told: dict[Hashable, str] = {}
+    for claim in claims:
+        if claim.verdict in WRONG and not cases.settings.shapes_only:
+            with suppress(*failures.CAUGHT):
+                watched(partial(blame.narrow, claim, outcomes[claim.name].case), cases.settings.timeout)
+        if shown := claim.diagnostic:
+            first = told.setdefault((shown.span, shown.edits, shown.message), claim.name)
+            if first != claim.name and claim.verdict in WRONG:  # a fault that several share is explained once
+                shown = shown._replace(help=f'see the gradient of "{first}"', edits=(), notes=())
+            claim.diagnostic = shown._replace(message=f'gradient of "{claim.name}": {shown.message}')
+            _place(claim, shown.span)
+    return claims
 
-    def claims(self) -> list[ClaimResult]:
-        """A fault that several gradients share is explained once."""
-        results, told = [self._result(name) for name in self.names], {}
-        for result in results:
-            if (shown := result.diagnostic) and (shown.edits or result.verdict == "ill-shaped"):
-                first = told.setdefault((shown.span, shown.edits, result.message), result.name)
-                if first != result.name:
-                    result.diagnostic = shown._replace(help=f'see the gradient of "{first}"', edits=(), notes=())
-        return results
 
-    def _decided(self, name: str) -> tuple[Case, Outcome]:
-        """The worst over the cases."""
-        start, deadline, outcomes = monotonic(), Deadline(self.settings.timeout), []
-        for case in self.cases:
-            try:
-                outcome = watched(partial(self._in_case, case, name, deadline), deadline.end - monotonic())
-            except failures.CAUGHT as error:
-                failure = failures.of_exception(error)
-                outcome = Outcome(Decision("unproved", failure.code, failure.reason, internal=failure.code == "internal"))
-            outcomes.append((case, outcome))
-            if outcome.decision.verdict in WRONG:
-                break
-        self.seconds[name] = monotonic() - start
-        return min(outcomes, key=lambda pair: VERDICTS.index(pair[1].decision.verdict))
+def _place(claim: ClaimResult, span: Span | None) -> None:
+    if span:
+        claim.line, claim.column, claim.end_line = span.line, span.column, span.end_line
 
-    def _in_case(self, case: Case, name: str, deadline: Deadline) -> Outcome:
-        outcome = case.decide(name, deadline)
-        if outcome.decision.code != "untraced" or not outcome.cause or not (unrolled := self._unrolled):
-            return outcome
-        closer = unrolled[1].decide(name, deadline)
-        if closer.decision.verdict == "proved":
-            notes = (*outcome.cause.notes, f"it is proved for {unrolled[0]} and all other sizes")
-            return outcome._replace(cause=outcome.cause._replace(notes=notes))
-        return closer._replace(cause=outcome.cause) if closer.decision.verdict == "refuted" else outcome
 
-    @cached_property
-    def _unrolled(self) -> tuple[str, Case] | None:
-        """The program with one size made literal, if it can then be traced to its end."""
-        subject = self.cases[0].trace.subject
-        for name in self.cases[0].witness.samples[0].sizes:
-            pinned = trace(subject.where({name: dim(UNROLLED)}))
-            if pinned.gradients and not any(map(pinned.obstacle, pinned.gradients)):
-                witness = Witness(pinned.subject, self.settings.seed, Deadline(self.settings.timeout))
-                fixed = [f"{old} = {new}" for old, new in pinned.subject.sizes.items() if not new.names]
-                return ", ".join(fixed), Case(pinned, witness, self.cases[0].judge)
-        return None
+def _result(name: str, outcome: Outcome, cases: Cases, start: Span | None) -> ClaimResult:
+    decision, cause, gradient = outcome.decision, outcome.cause, outcome.case.trace.gradients.get(name)
+    span = (cause and cause.span) or (gradient and gradient.span) or start
+    claim = Claim(name, (), span, places=(None, span))  # type: ignore[arg-type]  # the true gradient stands nowhere
+    spell = torch_text if cases.subject.library == "torch" else numpy_text
+    result = by_decision(Step(Problem(""), claim, 1, spell, ("true", "returned")), decision)
+    result.steps, result.shape = [decision.verdict], shape_text(cases.subject.inputs[name].shape)
+    _place(result, span)
+    if decision.verdict not in (*WRONG, "unproved"):
+        return result
+    shown = result.diagnostic or Diagnostic(decision.code or "", "", span)
+    shown = shown._replace(message=decision.message or "", labels=label(span, primary=True))
+    if example := decision.counterexample:
+        result.message = f"the code returns {example.rhs} where the true gradient is {example.lhs}"
+        is_none = gradient and gradient.op == "zeros" and not gradient.span
+        words = f"not traced: {cause.message}" if cause else "returns None, which means 0" if is_none else ""
+        shown = shown._replace(message=result.message, labels=label(span, words, True), help=cause and cause.help)
+    elif cause:
+        shown = cause._replace(span=span, labels=shown.labels)
+    return replace(result, diagnostic=shown, failed_step=1)
 
-    def _result(self, name: str) -> ClaimResult:
-        case, (decision, cause) = self.outcomes[name]
-        gradient, subject = case.trace.gradients.get(name), self.cases[0].trace.subject
-        span = (cause and cause.span) or (gradient and gradient.span) or self.start
-        claim = Claim(name, (), span, places=(None, span))  # type: ignore[arg-type]
-        step = Step(Problem(""), claim, 1, torch_text if subject.library == "torch" else numpy_text, ("true", "returned"))
-        result = replace(by_decision(step, decision), steps=[decision.verdict])
-        if len(self.cases) == 1:
-            result.shape = shape_text(subject.inputs[name].shape)
-        if decision.verdict in (*WRONG, "unproved"):
-            start, message = monotonic(), decision.message or ""
-            if example := decision.counterexample:
-                message = result.message = f"the code returns {example.rhs} where the true gradient is {example.lhs}"
-            shown = result.diagnostic or Diagnostic(decision.code or "", "", span, label(span, primary=True))
-            result.diagnostic = shown._replace(message=message)
-            if gradient and gradient.op == "zeros" and not gradient.span:
-                result.diagnostic = result.diagnostic._replace(labels=label(span, "returns None, which means 0", True))
-            if cause and decision.verdict == "refuted":
-                result.diagnostic = result.diagnostic._replace(labels=label(cause.span, cause.message), help=cause.help)
-            elif cause:
-                result.diagnostic = cause._replace(span=span, labels=label(span, primary=True))
-            if decision.verdict in WRONG:
-                with suppress(*failures.CAUGHT):
-                    watched(partial(self._blame, result, case), self.settings.timeout)
-            result.diagnostic = result.diagnostic._replace(message=f'gradient of "{name}": {result.diagnostic.message}')
-            span, result.failed_step = result.diagnostic.span, 1
-            self.seconds[name] += monotonic() - start
-        if span:
-            result.line, result.column, result.end_line = span.line, span.column, span.end_line
-        return replace(result, seconds=self.seconds[name])
 
-    def _search(self, case: Case) -> Search:
-        if case not in self._searches:
-            wrong = [name for name, (_, outcome) in self.outcomes.items() if outcome.decision.verdict in WRONG]
-            self._searches[case] = Search(case, wrong)
-        return self._searches[case]
+class _Blame:
+    def __init__(self, cases: Cases, wrong: list[str]) -> None:
+        self.cases, self.wrong = cases, wrong
+        self.searches: dict[Case, Search] = {}
 
-    def _blame(self, result: ClaimResult, case: Case) -> None:
-        """Narrows the diagnostic down, step by step, so that running out of time keeps what has been found."""
-        assert result.diagnostic
-        name, deadline, sizes = result.name, Deadline(self.settings.timeout), "all sizes"
-        general = search = self._search(case)
-        lines = search.suspects(name, deadline)
-        if result.verdict == "refuted" and case.trace.obstacle(name):
-            if not self._unrolled:
-                lines = lines if case.trace.gradients else []
-            else:
-                sizes, search = f"{self._unrolled[0]} and all other sizes", self._search(self._unrolled[1])
-                lines = search.suspects(name, deadline)
-        if lines and result.verdict == "refuted" and not search.trace.obstacle(name):
-            places = [place(node, line.path) if (node := statement_at(line)) else line for line in lines[:MOST_LABELS]]
-            words = ["it goes wrong here", *["or here"] * MOST_LABELS] if len(lines) <= MOST_LABELS else [""] * MOST_LABELS
-            labels = [Label(span, text, span is places[0]) for span, text in zip(sorted(places), words)]
-            result.diagnostic = result.diagnostic._replace(span=places[0], labels=tuple(labels), help=None)
-        if proposal := search.fix(name, lines, deadline):
-            edit, slip, help = proposal
-            if len(self.cases) > 1:
-                sizes = "all sizes that take the same branches"
-            elif search is not general and general.proves(edit, name, general.subject, deadline):
-                sizes = "all sizes"
-            result.fix = edited_statement(edit) if sizes == "all sizes" else None
-            changed = {"help": f"{help}; the gradient is then proved for {sizes}", "edits": (edit,)}
-            if result.verdict == "refuted" and slip:
-                result.message = slip
-                changed |= {"message": slip, "span": edit.span, "labels": (Label(edit.span, primary=True),)}
-            elif slip:
-                changed["labels"] = (*result.diagnostic.labels, Label(edit.span, slip))
-            result.diagnostic = result.diagnostic._replace(**changed)
+    def narrow(self, claim: ClaimResult, case: Case) -> None:
+        """Improves the diagnostic step by step, so that running out of time keeps what has been found."""
+        sample = next((sample for sample in case.witness.samples if sample.defined), None)
+        if not (sample and claim.diagnostic and any(case.trace.outputs)):
+            return
+        if case not in self.searches:
+            self.searches[case] = Search(sample, self.wrong, case.judge)
+        search, deadline, subject = self.searches[case], Deadline(self.cases.settings.timeout), self.cases.subject
+        lines = search.suspects(claim.name, deadline)
+        if lines and claim.verdict == "refuted" and not case.trace.obstacle(claim.name):
+            claim.diagnostic = _at_lines(claim.diagnostic, lines)
+        if not (proposal := search.fix(claim.name, lines, deadline)):
+            return
+        general = case.trace.subject is subject or search.holds_throughout(proposal.edit, claim.name, subject, deadline)
+        claim.fix = edited_statement(proposal.edit) if general else None
+        claim.diagnostic = _with_fix(claim, claim.diagnostic, proposal, "for all sizes" if general else case.reach)
+        claim.message = claim.diagnostic.message
+
+
+def _at_lines(shown: Diagnostic, lines: list[Span]) -> Diagnostic:
+    places = [place(node, line.path) if (node := statement_at(line)) else line for line in lines[:MOST_LABELS]]
+    words = ["the slip may be here", *["or here"] * MOST_LABELS]
+    labels = [Label(span, text, span is places[0]) for span, text in zip(sorted(places), words)]
+    return shown._replace(span=places[0], labels=tuple(labels))
+
+
+def _with_fix(claim: ClaimResult, shown: Diagnostic, proposal: Proposal, reach: str) -> Diagnostic:
+    edit, slip, help = proposal
+    shown = shown._replace(help=f"{help}; the gradient is then proved {reach}", edits=(edit,))
+    if claim.verdict == "refuted":
+        return shown._replace(message=slip, span=edit.span, labels=label(edit.span, primary=True))
+    return shown._replace(labels=(*shown.labels, Label(edit.span, slip)))

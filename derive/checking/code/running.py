@@ -33,7 +33,9 @@ def undisturbed(library: str) -> Iterator[None]:
             torch = sys.modules["torch"]
             stack.callback(torch.set_rng_state, torch.get_rng_state())
             stack.callback(torch.set_default_dtype, torch.get_default_dtype())
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_default_dtype(torch.float64)
+            torch.set_num_threads(1)  # on arrays this small, threads only wait for each other
             stack.enter_context(torch.no_grad())
         yield
 

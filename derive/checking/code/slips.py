@@ -10,7 +10,7 @@ from .source import place, statement_at, statements, text_at
 
 class Proposal(NamedTuple):
     edit: Edit
-    slip: str | None
+    slip: str
     help: str
 
 
@@ -70,7 +70,9 @@ def _arguments(call: ast.Call, path: str | None) -> Iterator[Proposal]:
             for owner in ("ctx.", "self.", "") if isinstance(value, ast.Name) else ("",):
                 text = f"{prefix}{owner}{ast.unparse(value)}"
                 if prefix is not None:
-                    slip = f"`{function}` is called without the `{ast.unparse(value)}` that it gets on line {other.lineno}"
+                    slip = (
+                        f"`{function}` is called without the `{ast.unparse(value)}` that it gets on line {other.lineno}"
+                    )
                     yield Proposal(Edit(end, f"{text_at(end)}, {text}"), slip, f"pass `{text}`")
 
 
@@ -80,4 +82,6 @@ def _offsets(node: ast.Subscript, path: str | None) -> Iterator[Proposal]:
         if isinstance(base := part.left if isinstance(part, ast.BinOp) and shifted else part, ast.Name):
             for text in dict.fromkeys([base.id, f"{base.id} - 1", f"{base.id} + 1"]):
                 if text != (old := ast.unparse(part)):
-                    yield Proposal(Edit(place(part, path), text), f"the index `{old}` is off", f"write `{text}` for `{old}`")
+                    yield Proposal(
+                        Edit(place(part, path), text), f"the index `{old}` is off", f"write `{text}` for `{old}`"
+                    )

@@ -74,7 +74,7 @@ def statement_at(span: Span) -> ast.stmt | None:
 def scope_at(seen: Seen, others: Iterable[Seen]) -> dict[Term | Dim | str, str]:
     """What is in scope at an expression, and its own parts as they were written."""
     parts = {other.term: text_at(other.span) for other in others if within(other.span, seen.span)}
-    return {**parts, **seen.scope, **{term: text for term, text in parts.items() if text.isidentifier()}}
+    return seen.scope | {term: text for term, text in parts.items() if text.isidentifier() or term not in seen.scope}
 
 
 def written(term: Term, scope: Scope, library: str) -> str:

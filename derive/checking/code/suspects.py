@@ -20,7 +20,9 @@ MOST_VALUES = 60  # of the forward pass, whose gradients are taken
 def suspects(trace: Trace, name: str, wrong: Collection[str], sampler: Sampler, deadline: Deadline) -> list[Span]:
     """The likeliest first: the latest of those that all the wrong gradients share."""
     gradient, session = trace.gradients[name], trace.session
-    forward = [term for term in subterms(*filter(None, trace.outputs)) if term.name and term.params.get("kind") != "Index"]
+    forward = [
+        term for term in subterms(*filter(None, trace.outputs)) if term.name and term.params.get("kind") != "Index"
+    ]
     truths = []
     for term in forward[-MOST_VALUES:]:
         deadline.check()
@@ -33,7 +35,7 @@ def suspects(trace: Trace, name: str, wrong: Collection[str], sampler: Sampler, 
         """One for each line. A helper that the forward pass uses too answers through its caller."""
         terms = [t for t in postorder([root], lambda t: t.args, cleared) if t.span] or [root]
         choices = ([span for span in (term.span, *session.callers.get(term, ())) if span] for term in terms[::-1])
-        spans = (next((s for s in some if (s.path, s.line) not in session.forward_lines), None) for some in choices)
+        spans = (next((s for s in some if not session.in_forward(s)), None) for some in choices)
         return {(span.path, span.line): span for span in spans if span}
 
     found, others = places(gradient), [places(trace.gradients[other]) for other in wrong if other in trace.gradients]

@@ -9,8 +9,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from ...budget import Deadline
 from ...readers.code import Trace
@@ -20,16 +19,14 @@ from ...terms import Diagnostic, shape_text, sides_fit
 from ...verdicts import Decision, Judge
 from .witness import COARSE, Sample, Witness
 
-_ABOUT_SHAPES = re.compile(r"shape|size|dimension|broadcast|axis|axes|aligned|indices|out of bounds|unpack", re.I)
+_ABOUT_SHAPES = re.compile(r"shape|size|dimension|broadcast|axis|axes|aligned|indices|out of bounds", re.IGNORECASE)
 
 
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Outcome:
     decision: Decision
+    case: Case
     cause: Diagnostic | None = None  # the place that stopped the trace or the run, and what happened there
-
-
-def sizes_text(sizes: Mapping[str, int]) -> str:
-    return ", ".join(f"{name} = {size}" for name, size in sizes.items())
 
 
 class Case:
@@ -41,87 +38,100 @@ class Case:
     @property
     def excluded(self) -> bool:
         """The forward pass itself turns these sizes down."""
-        errors = [sample.error for sample in self.witness.samples if not sample.outputs]
-        return self.trace.refused and len(errors) == len(self.witness.samples)
+        return self.trace.refused and not any(sample.outputs for sample in self.witness.samples)
 
-    def declared(self, sizes: Mapping[str, int]) -> dict[str, int]:
-        """The sizes of the case, as those of the declarations."""
-        return {name: size.at({**self.witness.samples[0].sizes, **sizes}) for name, size in self.trace.subject.sizes.items()}
+    @property
+    def reach(self) -> str:
+        changed = {name: size for name, size in self.trace.subject.sizes.items() if str(size) != name}
+        if any(size.names for size in changed.values()):
+            return "for the sizes that take the same branches"
+        return f"for {_sizes_text(changed)} and all other sizes"
 
     def decide(self, name: str, deadline: Deadline) -> Outcome:
-        outcome = self._crash(name) or self._traced(name, deadline)
+        outcome = self.crash(name) or self._traced(name, deadline)
         if example := outcome.decision.counterexample:
-            example = replace(example, dims=self.declared(example.dims))
-            return outcome._replace(decision=replace(outcome.decision, counterexample=example))
+            example = replace(example, dims=self._declared(example.dims))
+            return replace(outcome, decision=replace(outcome.decision, counterexample=example))
         return outcome
 
-    def _at(self, sample: Sample) -> str:
-        return f" at {sizes_text(self.declared(sample.sizes))}" if sample.sizes else ""
-
-    def _crash(self, name: str) -> Outcome | None:
-        """The code raises, or returns the wrong shape. The forward pass may turn sizes down, if it means to."""
-        samples, trace = self.witness.samples, self.trace
-        misfit = trace.misfit
+    def crash(self, name: str) -> Outcome | None:
+        """The code raises, or returns the wrong shape. The forward pass may turn some sizes down, if it means to."""
+        samples = self.witness.samples
+        meant = not self.trace.misfit and any(sample.outputs for sample in samples)
         for sample in samples:
-            forward_counts = misfit or not any(other.outputs for other in samples)
-            if sample.error and (sample.defined or (forward_counts and not sample.outputs)):
-                message = f"the code raises {error_text(sample.error)}{self._at(sample)}"
-                cause = Diagnostic("raises", message, raised_at(sample.error))
-                about_shapes = isinstance(sample.error, ValueError | RuntimeError | IndexError)
-                if about_shapes and (misfit or _ABOUT_SHAPES.search(str(sample.error))):
-                    cause = misfit._replace(notes=(message,)) if misfit else cause
-                    return Outcome(Decision("ill-shaped", cause.code, cause.message), cause)
-                return Outcome(Decision("unproved", "raises", message), cause)
+            if sample.error and (sample.defined or not (meant or sample.outputs)):
+                return self._raised(sample, sample.error)
             if sample.defined and not sample.usable(name):
-                sides = trace.sides(name)
-                if sides and not (sides[0].fault or sides[1].fault or sides_fit(*sides)):
-                    wanted, got, where = *(shape_text(side.shape) for side in sides or ()), ""
-                else:
-                    wanted, got, where = sample.input(name).shape, sample.gradients[name].shape, self._at(sample)
-                message = f"the gradient has shape {got}, but `{name}` has shape {wanted}{where}"
-                return Outcome(Decision("ill-shaped", "gradient-shape", message))
+                shapes = f"{sample.gradients[name].shape}", f"{sample.input(name).shape}{self._at(sample)}"
+                if (sides := self.trace.sides(name)) and not (self.trace.obstacle(name) or sides_fit(*sides)):
+                    shapes = shape_text(sides[1].shape), shape_text(sides[0].shape)
+                message = f"the gradient has shape {shapes[0]}, but `{name}` has shape {shapes[1]}"
+                return Outcome(Decision("ill-shaped", "gradient-shape", message), self)
         return None
+
+    def _raised(self, sample: Sample, error: Exception) -> Outcome:
+        message, misfit = f"the code raises {error_text(error)}{self._at(sample)}", self.trace.misfit
+        cause = Diagnostic("raises", message, raised_at(error))
+        if isinstance(error, ValueError | RuntimeError | IndexError) and (misfit or _ABOUT_SHAPES.search(str(error))):
+            cause = misfit._replace(notes=(message,)) if misfit else cause
+            return Outcome(Decision("ill-shaped", cause.code, cause.message), self, cause)
+        return Outcome(Decision("unproved", cause.code, message), self, cause)
 
     def _traced(self, name: str, deadline: Deadline) -> Outcome:
         trace, witness = self.trace, self.witness
         if not witness.usable(name):
-            return Outcome(Decision("unproved", "defined-nowhere", "the outputs are not finite at any point that was tried"))
-        sides = trace.sides(name)
-        obstacle = trace.obstacle(name)
-        if not obstacle and not (sides and sides_fit(*sides)):
-            obstacle = Diagnostic("untraced", "the traced gradient does not have its input's shape at every size")
-        if not obstacle and (sample := witness.mismatch(trace, name)):
-            obstacle = Diagnostic("untraced", f"the trace does not compute what the code does{self._at(sample)}")
+            return Outcome(Decision("unproved", "defined-nowhere", "no point was found with finite outputs"), self)
+        sides, obstacle = trace.sides(name), self._obstacle(name)
         if obstacle or not sides:
             return self._numeric(name, obstacle, deadline)
         decision = self.judge.decide(*sides, deadline=deadline)
-        if (example := decision.counterexample) and not trace.session.draws:
-            sample = witness.at(example, trace)
+        if decision.counterexample and not trace.session.draws:
+            sample = witness.at(decision.counterexample, trace)
             if sample.usable(name) and sample.matches(trace, name):
-                return Outcome(decision)
-        numeric = self._numeric(name, None, deadline)
+                return Outcome(decision, self)
+        numeric = self._numeric(name, None, Deadline())
         if numeric.decision.verdict == "refuted":
             return numeric
         if decision.verdict == "unproved" or (decision.verdict != "refuted" and numeric.decision.error is not None):
-            return Outcome(decision)
-        return Outcome(Decision("unproved", "unconfirmed", f"the trace is {decision.verdict}, but the code's own numbers do not confirm it"))
+            return Outcome(decision, self)
+        message = f"the trace is {decision.verdict}, but the code's own numbers do not confirm that"
+        return Outcome(Decision("unproved", "unconfirmed", message), self)
+
+    def _obstacle(self, name: str) -> Diagnostic | None:
+        """Why the trace cannot speak for the code."""
+        if obstacle := self.trace.obstacle(name):
+            return obstacle
+        if not ((sides := self.trace.sides(name)) and sides_fit(*sides)):
+            return Diagnostic("untraced", "the traced gradient does not have its input's shape at every size")
+        if sample := self.witness.mismatch(self.trace, name):
+            return Diagnostic("untraced", f"the trace does not compute what the code does{self._at(sample)}")
+        return None
 
     def _numeric(self, name: str, obstacle: Diagnostic | None, deadline: Deadline) -> Outcome:
         """By finite differences of the real functions alone."""
         samples, gaps = self.witness.usable(name), []
         for sample in sorted(samples, key=lambda sample: sample.input(name).size):
             deadline.check()
-            if (slope := sample.slope(name)).agrees:
-                gaps.append(slope.gap / (slope.scale or 1))
-            elif example := sample.refutation(name):
-                example = ((plain := sample.rounded()).usable(name) and plain.refutation(name)) or example
-                decision = Decision("refuted", "counterexample", "finite differences disagree", counterexample=example)
-                return Outcome(decision, obstacle)
-            elif (slope := sample.slope(name, step=COARSE)).agrees:
-                gaps.append(slope.gap / (slope.scale or 1))
-        error = max(gaps, default=None)
-        numbers = "finite differences are too noisy to tell"
-        if error is not None:
+            if not (slope := sample.slope(name)).agrees:
+                if example := sample.refutation(name):
+                    example = ((plain := sample.rounded()).usable(name) and plain.refutation(name)) or example
+                    return Outcome(Decision("refuted", "counterexample", counterexample=example), self, obstacle)
+                slope = sample.slope(name, step=COARSE)
+            gaps += [slope.gap / (slope.scale or 1)] * slope.agrees
+        error, numbers = max(gaps, default=None), "finite differences are too noisy to tell"
+        if gaps:
             numbers = f"finite differences agree to {error:.0e} at {len(gaps)} of {len(samples)} points"
-        message = f"{obstacle.message}; {numbers}" if obstacle else numbers
-        return Outcome(Decision("unproved", "untraced", message, error=error), obstacle and obstacle._replace(notes=(numbers,)))
+        decision = Decision("unproved", "untraced", f"{obstacle and obstacle.message}; {numbers}", error=error)
+        return Outcome(decision, self, obstacle and obstacle._replace(notes=(numbers,)))
+
+    def _declared(self, sizes: Mapping[str, int]) -> dict[str, int]:
+        """The sizes of the case, as those of the declarations."""
+        every = dict.fromkeys(self.witness.samples[0].sizes, 1) | dict(sizes)
+        return {name: size.at(every) for name, size in self.trace.subject.sizes.items()}
+
+    def _at(self, sample: Sample) -> str:
+        return f" at {_sizes_text(sizes)}" if (sizes := self._declared(sample.sizes)) else ""
+
+
+def _sizes_text(sizes: Mapping[str, object]) -> str:
+    return ", ".join(f"{name} = {size}" for name, size in sizes.items())

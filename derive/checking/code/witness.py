@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...budget import Deadline
 from ...numeric import Sampler, TooLarge
 from ...numeric.arithmetic import Array
 from ...numeric.points import Point, Style
@@ -109,7 +108,9 @@ class Sample:
     def slope(self, name: str, direction: Array | None = None, step: float = FINE) -> Slope:
         variable, point, gradient = self.subject.inputs[name], self.input(name), self.gradients[name]
         direction = self._direction(point.shape) if direction is None else direction
-        values = _along(lambda t: self._objective(Run(self.subject, {**self.values, variable: point + t * direction}).outputs), step)
+        values = _along(
+            lambda t: self._objective(Run(self.subject, {**self.values, variable: point + t * direction}).outputs), step
+        )
         true, products = float(_FIT[1] @ (values - values[0]) / step), gradient * direction
         scale = abs(true) + max(float(abs(products).sum()), float(abs(gradient).max(initial=0)))
         return Slope(true, float(products.sum()), _roughness(values) / step, scale)
@@ -130,7 +131,9 @@ class Sample:
         """A point nearby that is easier to read."""
         plain = [variable for variable in self.values if variable.params["kind"] in ("Real", "Positive", "Unit")]
         values = {**self.values, **{variable: self.values[variable].round(2) for variable in plain}}
-        return Sample(self.subject, self.sizes, values, 0).run([c if c is None else c.round(1) for c in self.cotangents])
+        return Sample(self.subject, self.sizes, values, 0).run(
+            [c if c is None else c.round(1) for c in self.cotangents]
+        )
 
     def refutation(self, name: str) -> Counterexample | None:
         """An entry of the gradient that is certainly wrong. It is found by halving the entries that are nudged."""
@@ -180,7 +183,9 @@ class Sample:
 
             if term:
                 real, traced, error = read(self), sampler.value(term).ravel(), sampler.error(term).ravel()
-                gap = np.where(np.isfinite(real) | np.isfinite(traced), abs(real - traced) - _MARGIN * error, 0).max(initial=0)
+                gap = np.where(np.isfinite(real) | np.isfinite(traced), abs(real - traced) - _MARGIN * error, 0).max(
+                    initial=0
+                )
                 scale = abs(np.nan_to_num(real)).max(initial=0)
                 if not (gap <= 1e-9 * scale or gap <= min(_MARGIN * self.noise(read), 0.02 * scale + 1e-5)):
                     return False
@@ -210,12 +215,11 @@ def _size_choices(names: list[str], subject: Subject) -> Iterator[dict[str, int]
 
 
 class Witness:
-    def __init__(self, subject: Subject, seed: int, deadline: Deadline) -> None:
+    def __init__(self, subject: Subject, seed: int) -> None:
         self.subject, self.seed, self.samples = subject, seed, []
         names = sorted({name for size in subject.sizes.values() for name in size.names})
         for n, sizes in enumerate(_size_choices(names, subject)):
             for style in _STYLES:
-                deadline.check()
                 point = Point(f"{seed} {n} {style}", sizes, style)
                 values = {variable: point.value(variable) for variable in subject.variables.values()}
                 if (sample := Sample(subject, sizes, values, seed + n).run()).defined:

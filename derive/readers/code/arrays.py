@@ -251,11 +251,13 @@ class Array(Symbol):
 
     def __iter__(self) -> Iterator[Any]:
         if not isinstance(length := self.shape[0], Integral):
-            raise Untraceable(f"this goes through the {self.dims[0]} rows of an array in a way that does not generalise")
+            raise Untraceable(
+                f"this goes through the {self.dims[0]} rows of an array in a way that does not generalise"
+            )
         return (self[n] for n in range(length))
 
     def __len__(self) -> int:  # type: ignore[override]
-        return self.shape[0].__index__()
+        return int(self.shape[0])
 
     def __deepcopy__(self, _: Any = None) -> Array:
         return self.copy_of(self.term)

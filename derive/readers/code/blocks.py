@@ -5,7 +5,7 @@ So an unrolled loop that keeps its steps in one buffer builds the same terms as 
 
 from itertools import accumulate
 
-from ...terms import ZERO, Dim, Key, Slice, Term, build
+from ...terms import ONE, ZERO, Dim, Key, Slice, Term, build, squeezed
 from ...terms.ops.structure import reshape
 from ...terms.shapes import axis_of, replaced
 from .linear import is_zero, unnamed
@@ -50,6 +50,9 @@ def _cut(term: Term, axis: int, start: Dim, stop: Dim) -> Term:
         return term
     if is_zero(term):
         return build("zeros", shape=replaced(term.shape, axis, stop - start))
+    if term.op == "reshape" and squeezed(term.shape) == (inner := term.args[0]).shape and term.shape[axis] is not ONE:
+        part = _cut(inner, len(squeezed(term.shape[:axis])), start, stop)
+        return reshape(part, replaced(term.shape, axis, stop - start))
     if in_blocks(term):
         pieces, along = unnamed(term).args, axis_of(unnamed(term).params["axis"], term.shape)
         if along != axis:
@@ -57,7 +60,12 @@ def _cut(term: Term, axis: int, start: Dim, stop: Dim) -> Term:
         edges = list(accumulate([piece.shape[axis] for piece in pieces], initial=ZERO))
         if all((a - b).nonnegative or (b - a).nonnegative for a in edges for b in (start, stop)):
             overlaps = [
-                _cut(piece, axis, start - a if (start - a).nonnegative else ZERO, (b if (stop - b).nonnegative else stop) - a)
+                _cut(
+                    piece,
+                    axis,
+                    start - a if (start - a).nonnegative else ZERO,
+                    (b if (stop - b).nonnegative else stop) - a,
+                )
                 for piece, a, b in zip(pieces, edges, edges[1:])
                 if not ((start - b).nonnegative or (a - stop).nonnegative)
             ]
@@ -71,6 +79,8 @@ def _dropped(term: Term, axes: list[int]) -> Term:
     if term.op == "concat" and (along := axis_of(term.params["axis"], term.shape)) not in axes:
         return _joined([_dropped(piece, axes) for piece in term.args], along - sum(a < along for a in axes))
     shape = tuple([size for a, size in enumerate(term.shape) if a not in axes])
+    if is_zero(term):
+        return build("zeros", shape=shape)
     return reshape(term.args[0] if term.op == "reshape" else term, shape)
 
 

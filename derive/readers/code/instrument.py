@@ -67,7 +67,11 @@ def _is_place(node: ast.AST) -> bool:
 
 
 def _leaves(target: ast.expr) -> list[ast.expr]:
-    return [leaf for part in target.elts for leaf in _leaves(part)] if isinstance(target, ast.Tuple | ast.List) else [target]
+    return (
+        [leaf for part in target.elts for leaf in _leaves(part)]
+        if isinstance(target, ast.Tuple | ast.List)
+        else [target]
+    )
 
 
 class _Rewriter(ast.NodeTransformer):

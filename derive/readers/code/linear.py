@@ -63,9 +63,23 @@ def _scattered(value: Term, indices: Sequence[Term], shape: Shape) -> Term:
     """Adds each entry of `value` to the place in `shape` that `gather` would have taken it from."""
     rank = len(broadcast(index.shape for index in indices))
     taken, given = ascii_letters[:rank], ascii_letters[rank : rank + len(shape)]
-    inputs = [taken[rank - index.rank :] + label for index, label in zip(indices, given)]
-    marks = [build("one_hot", index, size=size) for index, size in zip(indices, shape)]
-    return contract([taken + given[len(indices) :], *inputs], given, [value, *marks])
+    inputs, operands, output = [taken + given[len(indices) :]], [value], list(given)
+    for axis, (index, size) in enumerate(zip(indices, shape)):
+        labels = taken[rank - index.rank :]
+        if _is_arange(index, size) and (label := labels[index.shape.index(size)]) not in output:
+            output[axis] = label
+        else:
+            inputs.append(labels + given[axis])
+            operands.append(build("one_hot", index, size=size))
+    return contract(inputs, "".join(output), operands)
+
+
+def _is_arange(index: Term, size: Dim) -> bool:
+    """Counts through a whole axis, along one axis of its own."""
+    source = index
+    while source.op in ("named", "reshape"):
+        source = source.args[0]
+    return source.op == "arange" and squeezed(index.shape) == (size,)
 
 
 def _unsliced(value: Term, term: Term) -> Term:
@@ -114,7 +128,8 @@ def scatter(value: Term, view: Term, source: Term) -> Term:
             value = with_rank(value, inner.rank, at=view.params["axis"])
         elif view.op == "mul":
             stretched_axes = tuple([a for a, size in enumerate(inner.shape) if size is not view.shape[a]])
-            value = build("sum", value * view.args[1], axis=stretched_axes, keepdims=True)
+            value = value * view.args[1]
+            value = build("sum", value, axis=stretched_axes, keepdims=True) if stretched_axes else value
         elif view.expansion:
             inner = view.expansion
         else:
@@ -128,7 +143,11 @@ def _runs_along(index: Term) -> bool:
     while len(spread := [arg for arg in index.args if squeezed(arg.shape)]) == 1:
         factors = [integer_range(arg) for arg in index.args if arg is not spread[0]]
         scaled = index.op == "mul" and all(bounds and bounds[0].positive for bounds in factors)
-        if not (scaled or index.op in ("add", "sub") or (index.op in (*_COPIES, "stop_gradient") and spread[0] is index.args[0])):
+        if not (
+            scaled
+            or index.op in ("add", "sub")
+            or (index.op in (*_COPIES, "stop_gradient") and spread[0] is index.args[0])
+        ):
             return False
         index = spread[0]
     return index.op == "arange"

@@ -56,7 +56,8 @@ class Backward:
         found = dict(zip(names, values))
         if result is None or len(values) > len(names) or not found.keys() >= {*(self.wrt or ())}:
             count = len(values) * (result is not None)
-            message = f"`{_name(self.backward)}` returns {count} gradients for {', '.join(self.wrt or names)}"
+            wanted = ", ".join(self.wrt or names)
+            message = f"`{_name(self.backward)}` returns {count} gradient{'s' * (count != 1)} for {wanted}"
             raise InputError("returned", message)
         return {name: found[name] for name in self.wrt or found}
 
@@ -67,7 +68,9 @@ class Gradient(Backward):
     pulls_back = False
 
     def outputs(self, enter: Enter, inputs: Mapping[str, Any]) -> tuple[list[Any], Any]:
-        untouched = {name: value.__deepcopy__({}) if hasattr(value, "ndim") else value for name, value in inputs.items()}
+        untouched = {
+            name: value.__deepcopy__({}) if hasattr(value, "ndim") else value for name, value in inputs.items()
+        }
         return [enter(self.forward)(*inputs.values())], untouched
 
     def gradients(self, enter: Enter, names: list[str], cotangents: list[Any], state: Any) -> dict[str, Any]:

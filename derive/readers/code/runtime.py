@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import inspect
 import sys
 from collections.abc import Callable
@@ -27,13 +26,18 @@ __all__ = ["Lost", "Pass", "collect", "seen"]
 
 keys = np.s_
 _READING = {"get", "items", "keys", "values", "index", "count", "copy"}  # methods that leave a container as it is
+_STATELESS = ("builtins", "math", "numpy", "torch", "derive")
 _CREATING = {"zeros", "ones", "empty", "full", "zeros_like", "ones_like", "empty_like", "full_like"}
 
 
 def callee(function: Any) -> Any:
     """What to call in place of `function`."""
     if isinstance(function, partial):
-        return function if function.func is dispatch else partial(callee(function.func), *function.args, **function.keywords)
+        return (
+            function
+            if function.func is dispatch
+            else partial(callee(function.func), *function.args, **function.keywords)
+        )
     if known := identify(function):
         return partial(_library_call, function, *known)
     if isinstance(function, MethodType):
@@ -79,15 +83,14 @@ def _construct(kind: Any, /, *args: Any, **keywords: Any) -> Any:
 def _untraced(function: Any) -> Any:
     """A function that runs as it is. In a loop over a size it would run once for all, so it must not keep count."""
     owner, name = getattr(function, "__self__", None), getattr(function, "__name__", "")
+    package = (getattr(function, "__module__", None) or "").partition(".")[0]
     if isinstance(owner, list | dict | set) and name not in _READING:
         ACTIVE.get().save(owner)
         if ACTIVE.get().loops and isinstance(owner, list) and name == "append":
             return partial(append, owner)
     elif function is setattr:
         return lambda target, *rest: setattr(changing(target), *rest)
-    elif name in _READING or (getattr(builtins, name, None) is function and function is not next):
-        return function
-    elif (getattr(function, "__module__", None) or "").partition(".")[0] in ("numpy", "torch", "math", "derive"):
+    elif name in _READING or (package in _STATELESS and function is not next):
         return function
     if ACTIVE.get().loops:
         raise Untraceable(f"a loop over a size calls `{name}`, whose effects the trace cannot see")

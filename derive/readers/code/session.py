@@ -76,8 +76,12 @@ class Session:
     spelt: Diagnostic | None = None  # where a symbol was first turned into text
     fault: Fault | None = None  # the first
     winners: dict[Term, Term] = field(default_factory=dict)  # for each `argmax`, its one-hot form
-    callers: dict[Term, tuple[Span, ...]] = field(default_factory=dict)  # the calls that led to each of the backward's names
-    draws: list[tuple[Term | None, Callable[[Mapping[str, int]], Any]]] = field(default_factory=list)  # see `rules.chance`
+    callers: dict[Term, tuple[Span, ...]] = field(
+        default_factory=dict
+    )  # the calls that led to each of the backward's names
+    draws: list[tuple[Term | None, Callable[[Mapping[str, int]], Any]]] = field(
+        default_factory=list
+    )  # see `rules.chance`
     saved: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # the user's containers, each with a copy
 
     def fresh(self, name: str, shape: Shape, kind: str = "Real", **options: Any) -> Term:
@@ -90,6 +94,9 @@ class Session:
         term = self.fresh("unknown", shape)
         self.unknowns[term] = Diagnostic("untraced", reason, span, help=help)
         return term
+
+    def in_forward(self, span: Span) -> bool:
+        return (span.path, span.line) in self.forward_lines
 
     def defined(self, term: Term) -> Term:
         if self.in_backward and self.seen is not None:
@@ -183,5 +190,7 @@ def start_of(function: Any) -> Span | None:
         return None
     for number, line in enumerate(source_lines(code.co_filename)[code.co_firstlineno - 1 :], code.co_firstlineno):
         if not line.lstrip().startswith("@"):
-            return Span(number, len(line) - len(line.lstrip()) + 1, number, len(line.rstrip()) + 1, path=code.co_filename)
+            return Span(
+                number, len(line) - len(line.lstrip()) + 1, number, len(line.rstrip()) + 1, path=code.co_filename
+            )
     return None

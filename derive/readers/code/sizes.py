@@ -12,7 +12,7 @@ from typing import Any
 
 from ...terms import ONE, ZERO, Dim, Shape, Term, as_term, dim, size_of, subterms
 from .session import ACTIVE, Split, Untraceable
-from .symbols import Symbol
+from .symbols import RULES, Symbol
 
 
 class Size(Symbol):
@@ -24,13 +24,13 @@ class Size(Symbol):
         return "the index of a loop over a size" if varies(self.dim) else f"the size `{self.dim}`"
 
     def __bool__(self) -> bool:
-        return bool(self != 0)
+        return bool(RULES["ne"](self, 0))
 
 
-class Sizes(tuple["Size | int", ...]):
+class Sizes(tuple[Any, ...]):
     """An array's `.shape`."""
 
-    def numel(self) -> Size | int:
+    def numel(self) -> Any:
         return integer(size_of(map(dim_of, self)))
 
 

@@ -18,7 +18,6 @@ from .sizes import Size, fixed_dim, integer
 from .symbols import Symbol
 from .values import Appended, Sweep, array, term_of, unlisted
 
-
 Names = tuple[str, ...]
 
 
@@ -51,7 +50,7 @@ class Pass:
 
     def __init__(self, iterable: Any, names: Names = (), rebound: Names = (), yields: bool = False) -> None:
         self.items, self.names, self.frame = sweep_of(iterable), names, sys._getframe(1)
-        if isinstance(self.items, Sweep) and any(isinstance(n, int) and not n or n < 0 for n in self.items.counts):
+        if isinstance(self.items, Sweep) and any((isinstance(n, int) and not n) or n < 0 for n in self.items.counts):
             self.items = ()
         self.general = isinstance(self.items, Sweep)
         if not (self.general or isinstance(self.items, GeneratorType)):

@@ -186,12 +186,12 @@ def _gradient(value: Any, shape: Shape, program: Backward) -> Term:
     return term
 
 
-def trace_cases(subject: Subject) -> list[Trace]:
+def trace_cases(subject: Subject, texts: Mapping[str, str] | None = None) -> list[Trace]:
     """Traces that together cover all sizes, the most general first; or one that says why there are none."""
-    pending, done = [first := trace(subject)], []
+    pending, done = [first := trace(subject, texts)], []
     for _ in range(MOST_CASES):
         if (current := pending.pop(0)).split:
-            pending[:0] = [trace(current.subject.where(case)) for case in current.split.cases]
+            pending[:0] = [trace(current.subject.where(case), texts) for case in current.split.cases]
         else:
             done.append(current)
         if not pending:

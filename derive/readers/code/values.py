@@ -58,7 +58,11 @@ class Masked(Symbol):
         return prod(self.shape) if name == "size" and self.library != "torch" else method_of(self, name)
 
     def __getitem__(self, key: Any) -> Masked:
-        if not isinstance(key, tuple) or key[-1:] != (None,) or key[:-1] not in ((...,), (slice(None),) * len(self.shape)):
+        if (
+            not isinstance(key, tuple)
+            or key[-1:] != (None,)
+            or key[:-1] not in ((...,), (slice(None),) * len(self.shape))
+        ):
             self._refuse()
         return Masked(self.full[..., None], self.mask, self.trailing + 1)
 
@@ -141,7 +145,7 @@ def array(value: Any) -> Array:
     if isinstance(value, Sweep):
         return value.rows if value.rows is not None else array(RULES["builtins.list"](value))
     if isinstance(value, list | tuple) and value:
-        return compute("stack", *value, axis=0)
+        return array(compute("stack", *value, axis=0))
     if isinstance(value, np.ndarray | range) or is_tensor(value):
         result = _concrete(value.detach().numpy() if is_tensor(value) else np.asarray(value))
         result.library = "torch" if is_tensor(value) else "numpy"

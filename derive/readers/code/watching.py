@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterator
+from math import isnan
 from types import ModuleType
 from typing import Any
 
 from ...terms import Dim, Term
 from .arrays import Array
-from .constants import Constant
+from .constants import Constant, exact
 from .session import ACTIVE, Seen, here
 from .sizes import Size, varies
 
@@ -30,8 +31,8 @@ def _scope(variables: dict[str, Any], module: dict[str, Any]) -> dict[Term | Dim
     values = [(name, value) for name, value in variables.items() if not name.startswith("__")]
     values += [part for name, value in values for part in _parts(name, value)]
     for name, value in values:
-        if isinstance(value, Array | Constant):
-            scope.setdefault(value.peek() if isinstance(value, Array) else value.term, name)
+        if isinstance(value, Array) or (isinstance(value, float) and not isnan(value)):
+            scope.setdefault(value.peek() if isinstance(value, Array) else exact(value), name)
         elif isinstance(value, Size) and not varies(value.dim):
             scope.setdefault(value.dim, name)
     for name, value in values:

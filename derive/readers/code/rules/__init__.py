@@ -2,4 +2,15 @@
 
 from . import arithmetic, chance, creation, functions, indexing, layers, moves, products, python, reductions
 
-__all__ = ["arithmetic", "chance", "creation", "functions", "indexing", "layers", "moves", "products", "python", "reductions"]
+__all__ = [
+    "arithmetic",
+    "chance",
+    "creation",
+    "functions",
+    "indexing",
+    "layers",
+    "moves",
+    "products",
+    "python",
+    "reductions",
+]

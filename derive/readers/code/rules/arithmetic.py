@@ -183,6 +183,11 @@ rule("add_")(lambda x, y, *, alpha=1: update("add", x, scaled(alpha, y)))
 rule("sub_")(lambda x, y, *, alpha=1: update("sub", x, scaled(alpha, y)))
 
 
+@rule("copy clone pos positive conj")
+def copied(x: Any) -> Any:
+    return x if isinstance(x, Size | Masked) else array(x).__copy__()
+
+
 def kind_named(dtype: Any) -> str:
     if isinstance(dtype, Array):
         return dtype.kind
@@ -220,11 +225,6 @@ def moved(x: Any, *places: Any, copy: bool = False) -> Any:
         if isinstance(place, Array) or type(place).__name__ == "dtype":
             x = cast(x, kind_named(place))
     return copied(x) if copy else x
-
-
-@rule("copy clone pos positive conj")
-def copied(x: Any) -> Any:
-    return x if isinstance(x, Size | Masked) else array(x).__copy__()
 
 
 rule("detach detach_ cpu cuda data real requires_grad_")(lambda x, *_: x)

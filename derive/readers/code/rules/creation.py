@@ -68,7 +68,7 @@ rule("new_tensor")(lambda x, values: cast(fresh(values), x.kind))
 @rule("arange")
 def arange(start: Any, stop: Any = None, step: Any = 1) -> Any:
     start, stop = (0, start) if stop is None else (start, stop)
-    steps = Array(located(build("arange", size=fixed_dim(-((start - stop) // step))), here()), kind="int")
+    steps: Any = Array(located(build("arange", size=fixed_dim(-((start - stop) // step))), here()), kind="int")
     if not (is_integer(step) and step == 1):
         steps = steps * step if step > 0 else -steps * -step
     return steps if isinstance(start, int) and start == 0 else start + steps

@@ -79,7 +79,9 @@ def _ragged(x: Array, parts: list[Any]) -> Masked | None:
     size = lengths[at]
     whole = (*key[:at], Slice(dim(0), size), *key[at + 1 :])
     places = build("arange", size=size)
-    first, last = (size_term(e) if evident(e) else size_term(e) + build("lt", size_term(e), 0) * size for e in (start, stop))
+    first, last = (
+        size_term(e) if evident(e) else size_term(e) + build("lt", size_term(e), 0) * size for e in (start, stop)
+    )
     limits = [build("ge", places, first)] * (start is not dim(0)) + [build("lt", places, last)] * (stop is not size)
     trailing = sum(not isinstance(part, Dim) for part in key[at + 1 :])
     return Masked(x.viewed(_reader(x, whole, []), whole), reduce(mul, limits), trailing)
@@ -146,7 +148,9 @@ def _reader(x: Array, key: Key, labels: list[Term]) -> Any:
         if isinstance(part, Slice) and part.start and part.stop and varies(part.start + part.stop):
             step = part.step or ONE
             length = -(integer(part.start - part.stop) // integer(step))
-            windows.append((axis, size_term(part.start) + term_of(arange(0, integer(fixed_dim(length) * step), integer(step)))))
+            windows.append(
+                (axis, size_term(part.start) + term_of(arange(0, integer(fixed_dim(length) * step), integer(step))))
+            )
             part = Slice()
         elif isinstance(part, Slice) and not part.step:
             part = Slice(*[None if end is whole else end for end, whole in zip(part, (dim(0), x.dims[axis]))])
@@ -218,9 +222,9 @@ def _along_key(index: Array, axis: int, like: Array | None = None) -> tuple[Any,
     return tuple([index if a == axis else _running(sizes[a], index.ndim - 1 - a) for a in range(index.ndim)])
 
 
-def _running(size: Size | int, trailing: int) -> Array:
+def _running(size: Size | int, trailing: int) -> Any:
     steps = arange(size)
-    return steps.copy_of(reshape(steps.term, (*steps.dims, *[ONE] * trailing)))  # type: ignore[no-any-return]
+    return steps.copy_of(reshape(steps.term, (*steps.dims, *[ONE] * trailing)))
 
 
 def _trimmed(source: Any, index: Array) -> Any:

@@ -14,7 +14,7 @@ from .reductions import mean, total, variance, vector_norm
 
 
 def _reduced(losses: Any, reduction: str) -> Any:
-    return {"mean": mean, "sum": total, "none": lambda x: x}[reduction](losses)
+    return losses if reduction == "none" else {"mean": mean, "sum": total}[reduction](losses)
 
 
 @rule("nll_loss")
@@ -115,7 +115,9 @@ def convolution_weight(x: Any, weight_size: Any, grad_output: Any, stride: Any =
 
 
 @rule("conv_transpose1d conv_transpose2d")
-def transposed(x: Any, weight: Any, bias: Any = None, stride: Any = 1, padding: Any = 0, output_padding: Any = 0) -> Any:
+def transposed(
+    x: Any, weight: Any, bias: Any = None, stride: Any = 1, padding: Any = 0, output_padding: Any = 0
+) -> Any:
     each = zip(x.shape[2:], weight.shape[2:], *(_each(v, x.ndim - 2) for v in (stride, padding, output_padding)))
     shape = x.shape[0], weight.shape[1], *[(n - 1) * s + k - 2 * p + more for n, k, s, p, more in each]
     return _biased(convolution_input(shape, weight, x, stride, padding), bias)

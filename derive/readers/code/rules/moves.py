@@ -33,7 +33,7 @@ def reshaped(x: Any, *sizes: Any, shape: Any = None, newshape: Any = None, order
 
 @rule("contiguous ascontiguousarray")
 def contiguous(x: Any) -> Array:
-    return x if (x := array(x)).packed else x.__copy__()  # type: ignore[no-any-return]
+    return x if (x := array(x)).packed else x.__copy__()
 
 
 @rule("ravel")
@@ -209,7 +209,7 @@ def torch_padded(x: Array, pad: Any, mode: str = "constant", value: Any = None) 
 
 @rule("torch.Tensor.unfold")
 def windows(x: Any, dimension: int, size: Any, step: Any = 1) -> Array:
-    integer((array(x).dims[dimension] - dim_of(size))) // step  # splits the trace by the remainder, if there is one
+    integer(array(x).dims[dimension] - dim_of(size)) // step  # splits the trace by the remainder, if there is one
     return array(x).viewed(partial(build, "windows", size=fixed_dim(size), axis=dimension, stride=fixed_dim(step)))
 
 

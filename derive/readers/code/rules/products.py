@@ -132,16 +132,17 @@ def _plus_product(product: Any, x: Any, a: Any, b: Any, *, beta: Any = 1, alpha:
 
 @rule("outer ger")
 def outer(a: Any, b: Any) -> Any:
-    if isinstance(a, Masked) or isinstance(b, Masked):
-        return einsum("i,j->ij", a, b)
-    return compute("outer", *[x if array(x).ndim == 1 else flattened(x) for x in (a, b)])
+    a, b = (x if isinstance(x, Masked) or array(x).ndim == 1 else flattened(x) for x in (a, b))
+    return einsum("i,j->ij", a, b) if isinstance(a, Masked) or isinstance(b, Masked) else compute("outer", a, b)
 
 
 @rule("kron")
 def kron(a: Any, b: Any) -> Any:
     rank = max(array(a).ndim, array(b).ndim)
     a, b = (array(x)[(None,) * (rank - array(x).ndim)] for x in (a, b))
-    return (a[(slice(None), None) * rank] * b[(None, slice(None)) * rank]).reshape([m * n for m, n in zip(a.shape, b.shape)])
+    return (a[(slice(None), None) * rank] * b[(None, slice(None)) * rank]).reshape(
+        [m * n for m, n in zip(a.shape, b.shape)]
+    )
 
 
 rule("addmm addmv baddbmm")(partial(_plus_product, matmul))
