@@ -64,7 +64,8 @@ def compare(left: Array, right: Array, math: Arithmetic, allowances: Array | Non
             is_sure &= all(x == y for x, y in lanes)
         elif gap > error + slack:
             if gap > failing_gap:
-                failing_gap, failure = gap, Comparison(Outcome.DIFFER, entry=entry, sides=(a, b))
+                sides = (0 * a if _is_zero(a, a1, a2) else a, 0 * b if _is_zero(b, b1, b2) else b)
+                failing_gap, failure = gap, Comparison(Outcome.DIFFER, entry=entry, sides=sides)
         else:
             widest_gap, worst_error, scale = max(widest_gap, gap), max(worst_error, error), max(scale, (size - gap) / 2)
             is_zero = is_zero and _is_zero(a, a1, a2, slack) and _is_zero(b, b1, b2, slack)
@@ -77,7 +78,7 @@ def compare(left: Array, right: Array, math: Arithmetic, allowances: Array | Non
     return Comparison(Outcome.UNSURE)
 
 
-def _is_zero(value: Any, one: Any, other: Any, slack: Any) -> bool:
+def _is_zero(value: Any, one: Any, other: Any, slack: Any = 0) -> bool:
     return bool(abs(value) <= SAFETY * (abs(one - value) + abs(other - value)) + slack)
 
 

@@ -25,10 +25,11 @@ _FAR = [Style(0.02), Style(1e-4), Style(300.0), Style(1e6), Style(20.0, 30.0), S
 def _affordable(survey: Survey, candidates: Iterator[dict[str, int]]) -> Iterator[dict[str, int]]:
     """Each choice of sizes once, leaving out those that are too large."""
     seen: list[dict[str, int]] = []
+    room = ROOMY // 6 ** max(survey.order - 1, 0)  # each further derivative multiplies the work
     for sizes in candidates:
         if sizes not in seen:
             seen.append(sizes)
-            if (largest := survey.largest(sizes)) <= ROOMY or largest <= 2 * survey.largest(survey.sizes([2])):
+            if (largest := survey.largest(sizes)) <= room or largest <= 2 * survey.largest(survey.sizes([2])):
                 yield sizes
 
 

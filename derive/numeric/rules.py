@@ -175,7 +175,7 @@ def _reshape(at: Site, term: Term, x: Array) -> Array:
 
 def _slice(at: Site, term: Term, x: Array) -> Array:
     start, step, length = (term.params[name].at(at.point.sizes) for name in ("start", "step", "length"))
-    return x[_along(_from_end(term, term.params["axis"]), start + step * np.arange(length))]
+    return np.asarray(x.take(start + step * np.arange(length), _from_end(term, term.params["axis"])))
 
 
 def _concat(_: Site, term: Term, *parts: Array) -> Array:
@@ -195,7 +195,7 @@ def _pad(at: Site, term: Term, x: Array) -> Array:
 def _windows(at: Site, term: Term, x: Array) -> Array:
     axis, shape = _from_end(term, term.params["axis"]), at.point.shape(term.shape)
     starts = term.params["stride"].at(at.point.sizes) * np.arange(shape[axis - 1])
-    return np.moveaxis(x[_along(axis, starts[:, None] + np.arange(shape[-1]))], axis, -1)
+    return np.moveaxis(np.asarray(x.take(starts[:, None] + np.arange(shape[-1]), axis)), axis, -1)
 
 
 def _cumsum(at: Site, term: Term, x: Array) -> Array:

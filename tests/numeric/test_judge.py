@@ -79,6 +79,10 @@ def test_a_counterexample_is_small_and_round_and_gives_the_values_it_states(clai
     assert found == pytest.approx([float(example.lhs), float(example.rhs)], rel=1e-5) and example.lhs != example.rhs
 
 
+def test_a_counterexample_shows_no_rounding_noise():
+    assert decide("grad(sin(t)**2 + cos(t)**2 + exp(t) / 3 * 3 - exp(t), t) == t").counterexample.lhs == "0"
+
+
 def test_a_counterexample_spells_out_its_function():
     example = decide("g(t) == g.prime(t)").counterexample
     assert eval(example.functions["g"], {"sin": sin, "x": float(example.values["t"])}) == pytest.approx(
