@@ -245,7 +245,12 @@ class Array(Symbol):
 
     def __bool__(self) -> bool:
         loops, leaves = ACTIVE.get().loops, subterms(self.term)
-        if not loops or self.dims or any(t.op == "variable" and t.params["kind"] != "Index" for t in leaves):
+        if (
+            not loops
+            or ACTIVE.get().asserting
+            or self.dims
+            or any(t.op == "variable" and t.params["kind"] != "Index" for t in leaves)
+        ):
             return super().__bool__()
         return loops[-1].branch(self.term if self.kind == "bool" else build("ne", self.term, 0))
 

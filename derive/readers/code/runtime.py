@@ -51,6 +51,8 @@ def callee(function: Any) -> Any:
         return copy
     if type(function) is type and _is_users(function.__init__):  # type: ignore[misc]
         return partial(_construct, function)
+    if "torch" in sys.modules and isinstance(function, sys.modules["torch"].nn.Module):
+        return callee(function.forward)
     return _special(function, "call") or _untraced(function)
 
 
@@ -161,10 +163,12 @@ def update_item(name: str, owner: Any, key: Any, value: Any) -> None:
 
 def holds(test: Callable[[], Any]) -> bool:
     """An assertion about the data is passed over: a proof that does without it holds with it."""
-    stops = ACTIVE.get().stops
-    count = len(stops)
+    session = ACTIVE.get()
+    count, was_asserting, session.asserting = len(session.stops), session.asserting, True
     try:
         return bool(test())
     except Untraceable:
-        del stops[count:]
+        del session.stops[count:]
         return True
+    finally:
+        session.asserting = was_asserting

@@ -72,6 +72,7 @@ class Session:
     variables: dict[str, Term] = field(default_factory=dict)
     unknowns: dict[Term, Diagnostic] = field(default_factory=dict)  # values that the trace lost, each with the reason
     stops: list[Stop] = field(default_factory=list)
+    asserting: bool = False
     in_backward: bool = False
     spelt: Diagnostic | None = None  # where a symbol was first turned into text
     fault: Fault | None = None  # the first

@@ -6,6 +6,7 @@ symbol into a concrete value stops the trace, so no size and no entry can leak i
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -22,8 +23,10 @@ _NAMESPACES = {
     "torch": ("torch", "torch.nn.functional", "torch.linalg", "torch.special", "torch.nn.grad"),
     "python": ("math", "builtins", "itertools"),
 }
-_SAME_KEYWORDS = {"dim": "axis", "dims": "axes", "keepdim": "keepdims"}
-_IDLE_KEYWORDS = ("device", "layout", "memory_format", "non_blocking", "optimize", "pin_memory", "requires_grad")
+_SAME_KEYWORDS = {"dim": "axis", "dims": "axes", "keepdim": "keepdims", "end": "stop"}
+_IDLE_KEYWORDS = {"device", "layout", "memory_format", "non_blocking", "optimize", "requires_grad", "_stacklevel"}
+_OPERANDS = {"a", "b", "x", "y", "v", "m", "input", "other", "array", "arrays", "tup", "tensor", "tensors", "object"}
+_OPERANDS |= {"data", "exponent", "mat1", "mat2", "N", "repeats", "shifts", "sizes", "size", "src", "target", "values"}
 ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor")
 COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 
@@ -69,15 +72,15 @@ def dispatch(namespace: str, name: str, /, *args: Any, **keywords: Any) -> Any:
     """Apply the rule for `name`, and then the options that are common to many: `dtype=`, `out=`, torch's `name_`."""
     library = library_of(namespace)
     keywords = {_SAME_KEYWORDS.get(k, k): value for k, value in keywords.items() if k not in _IDLE_KEYWORDS}
-    if "input" in keywords:
-        args = (keywords.pop("input"), *args)
     dtype, out = keywords.pop("dtype", None), keywords.pop("out", None)
     mask = keywords.pop("where", None) if out is not None else None
     function = find_rule(namespace, name)
-    if keywords.pop("inplace", False) or (not function and name.endswith("_")):
-        function, out = find_rule(namespace, name.removesuffix("_")), args[0]
-    if not function:
+    in_place = keywords.pop("inplace", False) or (not function and name.endswith("_"))
+    if not (function := function or find_rule(namespace, name.removesuffix("_"))):
         raise Untraceable(f"there is no rule for `{name}`")
+    if keywords:
+        args, keywords = _fitted(function, args, keywords)
+    out = args[0] if in_place else out
     try:
         result = function(*args, **keywords)
     except TypeError as error:
@@ -93,6 +96,19 @@ def dispatch(namespace: str, name: str, /, *args: Any, **keywords: Any) -> Any:
     if not isinstance(out, Symbol):
         raise Untraceable("this updates an array that was made before the check began")
     return RULES["copy_"](out, result if mask is None else RULES["where"](mask, result, out))
+
+
+def _fitted(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The libraries' names for operands vary (`a`, `x`, `input`, `other`), so those are taken in the order given."""
+    parameters = inspect.signature(function).parameters
+    own = {key: value for key, value in keywords.items() if key in parameters}
+    others = {key: value for key, value in keywords.items() if key not in parameters and value is not None}
+    for parameter in list(parameters.values())[len(args) :]:
+        if others and parameter.default is parameter.empty and parameter.kind is not parameter.VAR_KEYWORD:
+            operand = next((key for key in others if key in _OPERANDS), None)
+            if parameter.name in own or operand:
+                args = (*args, own.pop(parameter.name) if parameter.name in own else others.pop(operand or ""))
+    return args, own | others
 
 
 def _call(function: Any, args: Any, keywords: dict[str, Any] | None, library: str) -> Any:

@@ -3,6 +3,7 @@
 from string import ascii_lowercase
 from typing import Any
 
+from ..session import Untraceable
 from ..sizes import is_integer
 from ..symbols import RULES, rule
 from ..values import compute
@@ -14,6 +15,8 @@ from .reductions import mean, total, variance, vector_norm
 
 
 def _reduced(losses: Any, reduction: str) -> Any:
+    if reduction == "batchmean":
+        return total(losses) / losses.shape[0]
     return losses if reduction == "none" else {"mean": mean, "sum": total}[reduction](losses)
 
 
@@ -28,6 +31,26 @@ def cross_entropy(x: Any, target: Any, *, reduction: str = "mean") -> Any:
     if target.kind == "float":
         return _reduced(-total(target * logs, 1), reduction)
     return nll_loss(logs, target, reduction=reduction)
+
+
+@rule("torch.nn.functional.kl_div")
+def divergence(logs: Any, target: Any, *, reduction: str = "mean", log_target: bool = False) -> Any:
+    losses = target.exp() * (target - logs) if log_target else compute("xlogy", target, target) - target * logs
+    return _reduced(losses, reduction)
+
+
+@rule("huber_loss")
+def huber_loss(x: Any, target: Any, *, reduction: str = "mean", delta: Any = 1) -> Any:
+    gap = abs(x - target)
+    return _reduced(compute("where", gap < delta, gap**2 / 2, delta * (gap - delta / 2)), reduction)
+
+
+rule("smooth_l1_loss")(lambda x, target, *, beta=1, **how: huber_loss(x, target, delta=beta, **how) / beta)
+
+
+def _plain(*options: Any) -> None:
+    if any(option not in (1, (1,), (1, 1), (1, 1, 1)) for option in options):
+        raise Untraceable("there is no rule for a convolution with dilation or groups")
 
 
 def _affine(x: Any, weight: Any, bias: Any) -> Any:
@@ -56,7 +79,10 @@ def _patches(x: Any, kernel: Any, stride: Any, padding: Any) -> Any:
 
 
 @rule("conv1d conv2d conv3d")
-def convolution(x: Any, weight: Any, bias: Any = None, stride: Any = 1, padding: Any = 0) -> Any:
+def convolution(
+    x: Any, weight: Any, bias: Any = None, stride: Any = 1, padding: Any = 0, *rest: Any, **named: Any
+) -> Any:
+    _plain(*rest, *named.values())
     patches = _patches(x, weight.shape[2:], stride, padding)
     return _biased(einsum("{},{}->{}".format(*_subscripts(x.ndim - 2)), patches, weight), bias)
 
@@ -103,13 +129,19 @@ def _unpatched(patches: Any, shape: Any, kernel: Any, stride: Any, padding: Any)
 
 
 @rule("conv1d_input conv2d_input")
-def convolution_input(input_size: Any, weight: Any, grad_output: Any, stride: Any = 1, padding: Any = 0) -> Any:
+def convolution_input(
+    input_size: Any, weight: Any, grad_output: Any, stride: Any = 1, padding: Any = 0, *rest: Any, **named: Any
+) -> Any:
+    _plain(*rest, *named.values())
     patches = einsum("{2},{1}->{0}".format(*_subscripts(weight.ndim - 2)), grad_output, weight)
     return _unpatched(patches, input_size, weight.shape[2:], stride, padding)
 
 
 @rule("conv1d_weight conv2d_weight")
-def convolution_weight(x: Any, weight_size: Any, grad_output: Any, stride: Any = 1, padding: Any = 0) -> Any:
+def convolution_weight(
+    x: Any, weight_size: Any, grad_output: Any, stride: Any = 1, padding: Any = 0, *rest: Any, **named: Any
+) -> Any:
+    _plain(*rest, *named.values())
     patches = _patches(x, weight_size[2:], stride, padding)
     return einsum("{0},{2}->{1}".format(*_subscripts(x.ndim - 2)), patches, grad_output)
 

@@ -25,10 +25,12 @@ def _reshaped(x: Array, shape: Shape) -> Array:
 
 @rule("reshape torch.Tensor.view")
 def reshaped(x: Any, *sizes: Any, shape: Any = None, newshape: Any = None, order: str = "C") -> Array:
-    if order != "C":
-        raise Untraceable("there is no rule for column-major order")
-    given = sizes or [newshape if shape is None else shape]
-    return _reshaped(contiguous(x), shape_of(*given))
+    target = shape_of(*(sizes or [newshape if shape is None else shape]))
+    if order not in ("C", "F"):
+        raise Untraceable("the code depends on how an array is laid out in memory")
+    if order == "F":
+        return permuted(_reshaped(contiguous(permuted(x)), target[::-1]))
+    return _reshaped(contiguous(x), target)
 
 
 @rule("contiguous ascontiguousarray")
@@ -37,8 +39,8 @@ def contiguous(x: Any) -> Array:
 
 
 @rule("ravel")
-def flattened(x: Any) -> Array:
-    return reshaped(x, -1)
+def flattened(x: Any, order: str = "C") -> Array:
+    return reshaped(x, -1, order=order)
 
 
 @rule("torch.flatten")
@@ -247,6 +249,25 @@ def rolled(x: Array, shift: Any, axis: int | None = None, *, axes: int | None = 
     return joined(split(x, [cut], axis)[::-1], axis)
 
 
+def _around(x: Array, at: Any, skipped: int, middle: list[Any], axis: int) -> Any:
+    size, at = x.shape[axis], at + x.shape[axis] if at < 0 else at
+    before, after = (
+        [along(x, axis, slice(a, b))] if dim_of(a) is not dim_of(b) else [] for a, b in ((0, at), (at + skipped, size))
+    )
+    return joined([*before, *middle, *after], axis)
+
+
+@rule("insert")
+def inserted(x: Array, obj: Any, values: Any, axis: int | None = None) -> Any:
+    x, axis = (flattened(x), 0) if axis is None else (x, axis_of(axis, x.dims))
+    return _around(x, obj, 0, [unsqueezed(expanded(values, (*x.shape[:axis], *x.shape[axis + 1 :])), axis)], axis)
+
+
+@rule("delete")
+def deleted(x: Array, obj: Any, axis: int | None = None) -> Any:
+    return _around(flattened(x) if axis is None else x, obj, 1, [], axis or 0)
+
+
 @rule("diff")
 def differences(x: Any, n: int = 1, axis: int = -1) -> Any:
     for _ in range(n):
@@ -259,7 +280,7 @@ def _triangle(op: str, x: Any, k: Any = 0, *, diagonal: Any = None) -> Any:
 
 
 RULES.update({
-    "numpy.flatten": lambda x: flattened(x).__copy__(),
+    "numpy.flatten": lambda x, order="C": flattened(x, order).__copy__(),
     "mT": lambda x: swapped(x, -2, -1),
     "matrix_transpose": lambda x: swapped(x, -2, -1),
     "view_as": lambda x, other: reshaped(x, other.shape),
