@@ -15,8 +15,9 @@ from .graph import Node
 from .normal.factors import content
 from .normal.functions import Applied, Held
 from .normal.leaves import Size
+from .normal.polynomials import Atom, Poly, atoms_of, common_factor, divided, flags_in, linear, merge
 from .normal.positions import HELD, INFINITE
-from .normal.ring import Atom, Head, Poly, Ring, atoms_of, flags_in, linear, merge, ratio
+from .normal.ring import Head, Ring
 from .normal.sums import Sum
 from .normal.templates import as_atom, value_of
 from .normal.zero import ZeroTest
@@ -29,20 +30,30 @@ def hold_layer(ring: Ring, shared: Container[Node], node: Node, form: Poly) -> P
     return _held(ring, form) if node in shared and _ends_layer(node, form) else form
 
 
-def merge_sides(forms: Forms, fingerprints: Fingerprints, left: Sequence[Node], right: Sequence[Node]) -> None:
+def merge_sides(forms: Forms, instances: dict[int, Fingerprints], left: Sequence[Node], right: Sequence[Node]) -> None:
     """`left` and `right` are the graphs of the two sides, operands first."""
     shared = set(left) & set(right)
     ours, theirs = ([n for n in nodes if n.kind in ("add", "product") and n not in shared] for nodes in (left, right))
+    skips = sum(map(_is_skip_connection, shared))
+    fingerprints = instances.setdefault(damping := skips.bit_length(), Fingerprints(min(1, 8 / 2**damping)))
     fingerprints.evaluate([*left, *right])
     waiting: dict[object, list[Node]] = {}
     for node in theirs:
         waiting.setdefault(fingerprints.key(node), []).append(node)
     for node in ours:
-        if (key := fingerprints.key(node)) and (partners := waiting.get(key)) and _is_worth_holding(forms(node)):
+        if not (key := fingerprints.key(node)) or not (partners := waiting.get(key)):
+            continue
+        if node in forms.merged or _is_worth_holding(forms(node)):
             for partner in partners[:3]:
                 if _merge(forms, node, partner, fingerprints.equal(node, partner)):
                     partners.remove(partner)
                     break
+
+
+def _is_skip_connection(node: Node) -> bool:
+    """x + f(x). A stack of these explodes, or saturates, unless its weights are small."""
+    reaches = [arg.reach for arg in node.args if arg.shape == node.shape]
+    return node.kind == "add" and len(reaches) == 2 and min(reaches) > 0 and reaches[0] | reaches[1] in reaches
 
 
 def _merge(forms: Forms, node: Node, partner: Node, seem_equal: bool) -> bool:
@@ -53,6 +64,7 @@ def _merge(forms: Forms, node: Node, partner: Node, seem_equal: bool) -> bool:
             return False
         other = held
     forms.known[node], forms.known[partner] = held, other
+    forms.merged.add(node)
     return True
 
 
@@ -74,11 +86,9 @@ def _held(ring: Ring, form: Poly) -> Poly:
     """A number and the sizes stay outside, so that a sum and its mean are held as one atom."""
     if not form or flags_in(form) & INFINITE:
         return form
-    sizes = [atom for atom in atoms_of(form) if isinstance(atom.head, Size) and atom.head.size.positive]
-    outside = [(atom, e) for atom in sizes if (e := min([dict(monomial).get(atom, 0) for monomial in form]))]
-    scale, inverse = content(form), [(atom, -e) for atom, e in outside]
-    inner = as_atom(ring, {merge(monomial, inverse): ratio(c, scale) for monomial, c in form.items()})
-    return {merge(((inner if isinstance(inner.head, Held) else Held.of(ring, inner), 1),), outside): scale}
+    sizes = common_factor(form, lambda atom: isinstance(atom.head, Size) and atom.head.size.positive)
+    inner = as_atom(ring, divided(form, sizes, scale := content(form)))
+    return {merge(sizes, [(inner if isinstance(inner.head, Held) else Held.of(ring, inner), 1)]): scale}
 
 
 def _held_heads(form: Poly) -> set[Head]:

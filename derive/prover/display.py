@@ -12,9 +12,10 @@ from .normal.functions import Applied, Held
 from .normal.guards import Constraint, Delta
 from .normal.leaves import Entry, Infinity, LabelEntry, Pi, Place, Radix, Size
 from .normal.matrices import Cholesky, Determinant, Inverse
+from .normal.polynomials import Atom, Monomial, Poly, accumulate, free_in
 from .normal.positions import Index, Label, Position, bits_of
 from .normal.powers import Reciprocal, Root, Step
-from .normal.ring import Atom, Monomial, Poly, Ring, TooLarge, accumulate, free_in
+from .normal.ring import Ring, TooLarge
 from .normal.sums import Sum
 from .normal.templates import Group, Template, Wrapper, value_of
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Sequence
 
 from ..terms import Term, build
 from ..terms.ops.indexing import integer_range
 from .forms import Forms
-from .graph import Node
+from .graph import Node, Unsupported
 from .intervals import NONNEGATIVE, POSITIVE, REAL, Interval
 from .kinks import is_free, is_harmless
 from .needs import KINKS, Need, Needs
 from .normal.evidence import is_analytic
 from .normal.factors import factored, learn
-from .normal.ring import Atom, lone
+from .normal.polynomials import Atom, lone
 from .normal.zero import ZeroTest
 from .outcome import Condition, NoProof
 from .ranges import Ranges
@@ -23,12 +23,14 @@ _REPORTED_AS = {"base": "nonnegative", "divisor": "nonzero", "root": "no-kink"}
 
 
 class Domain:
-    def __init__(self, needs: Needs, leftmost: Term, sides: Iterable[Term]) -> None:
+    def __init__(self, needs: Needs, leftmost: Term, sides: Sequence[Term]) -> None:
         self.lower, self.plain = needs.lower, needs.ranges
         given = needs(leftmost)
         met = {self._identity(need) for need in given if need.relation != "finite"}
         # Each need, and whether the leftmost side has it too.
         self.needs = {need: self._identity(need) in met for term in (leftmost, *sides) for need in needs(term)}
+        if any(side in self.plain.infinities.signs for side in sides):
+            raise Unsupported("a side may be infinite")
         self.facts: dict[Node, Interval] = {}
         for need in given:
             if need.everywhere and (bounds := self._implied(need)):

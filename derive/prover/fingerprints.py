@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from math import erf
+from math import erf, prod
 from random import Random
 from typing import Any
 
@@ -15,7 +15,6 @@ from .graph import Node
 
 Array = NDArray[np.float64]
 LONGEST_AXIS = 12
-SHALLOW = 1000  # nodes
 _MAPS: dict[Any, Callable[[Array], Array]] = {
     "exp": np.exp,
     "log": lambda x: np.log(np.abs(x)),
@@ -30,27 +29,18 @@ _MASKS = {">": np.greater, ">=": np.greater_equal, "==": np.equal}
 
 
 class Fingerprints:
-    def __init__(self) -> None:
+    def __init__(self, scale: float) -> None:
+        """`scale` is that of the weights."""
         self.values: dict[Node, Array] = {}
-        self._random, self._scale = Random(0), 1.0
+        self._random, self._scale = Random(0), scale
         self._sizes: dict[str, int] = {}
         self._lengths: dict[Dim, int] = {}
 
     def evaluate(self, nodes: Sequence[Node]) -> None:
-        """If a deep network explodes or dies, its weights are rescaled."""
-        for rescale in (False, True, True):
-            if rescale and len(nodes) < SHALLOW:
-                return
-            if rescale:
-                largest = [abs(self.values[node]).max() for node in nodes if node.kind == "name"] or [1]
-                exploded = not np.max(largest) < 1e4
-                if not (exploded or any(0 < size < 1e-200 for size in largest)):
-                    return
-                self.values, self._scale = {}, self._scale * (0.2 if exploded else 2.5)
-            with np.errstate(all="ignore"):
-                for node in nodes:
-                    if node not in self.values:
-                        self.values[node] = self._value(node, [self.values[arg] for arg in node.args])
+        with np.errstate(all="ignore"):
+            for node in nodes:
+                if node not in self.values:
+                    self.values[node] = self._value(node, [self.values[arg] for arg in node.args])
 
     def key(self, node: Node) -> tuple[int, str] | None:
         """The same for values that differ by a factor, or in the order of their axes. None if it says nothing."""
@@ -74,18 +64,17 @@ class Fingerprints:
                 self._lengths[size] = length if 0 < (length := self._size(size)) <= LONGEST_AXIS else 3
         return [self._lengths[size] for size in node.shape]
 
-    def _variable(self, node: Node) -> Array:
+    def _variable(self, node: Node) -> Any:
         shape, kind = self._shape(node), node.data.params["kind"]
-        value = np.empty(shape)
-        value.flat = [self._random.random() for _ in range(value.size)]
+        value = np.reshape([self._random.random() for _ in range(prod(shape))], shape)
         if kind in ("Symmetric", "PosDef") and len(shape) > 1:
-            return value @ value.mT + np.eye(shape[-1])  # type: ignore[no-any-return]
+            return value @ value.mT + np.eye(shape[-1])
         if kind in ("Binary", "Index"):
             return np.round(value)
         if kind in ("Simplex", "OneHot") and shape:
             axis = -1 if node.data.params["axis"] is None or len(shape) < node.data.rank else node.data.params["axis"]
             value = value if kind == "Simplex" else 1.0 * (value == value.max(axis, keepdims=True))
-            return value / value.sum(axis, keepdims=True)  # type: ignore[no-any-return]
+            return value / value.sum(axis, keepdims=True)
         # Matrices are small, and vectors mostly positive, so that deep networks neither saturate nor die.
         return value if kind != "Real" else (value - 0.4) * self._scale if len(shape) > 1 else value - 0.2
 
@@ -130,7 +119,7 @@ class Fingerprints:
     def _combined(self, node: Node, args: list[Array]) -> Array:
         axes = list(range(len(node.shape)))
         if node.kind == "product":
-            operands = [item for pair in zip(args, node.data.labels) for item in pair]
+            operands: list[Any] = [item for pair in zip(args, node.data.labels) for item in pair]
             if not set(axes) <= {label for labels in node.data.labels for label in labels}:
                 operands += [np.ones(self._shape(node)), axes]
             return np.asarray(np.einsum(*operands, axes))

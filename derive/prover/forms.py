@@ -12,26 +12,29 @@ from .matrix_laws import by_laws
 from .normal.algebra import Algebra
 from .normal.cases import cases
 from .normal.evidence import is_nonzero
-from .normal.extremes import argmax, maximum
+from .normal.extremes import maximum, winner
 from .normal.factors import factored, learn
 from .normal.functions import apply
 from .normal.guards import at_least_zero, equal_zero
 from .normal.leaves import BinaryEntry, Entry, Infinity, LabelEntry, Pi, position_value, size_value, summed_axis
 from .normal.matrices import cholesky, determinant, inverse, kronecker
+from .normal.polynomials import UNITY, Poly, accumulate, constant, linear, lone, whole
 from .normal.positions import Index, bits_of
 from .normal.powers import compare, power
-from .normal.ring import UNITY, Poly, accumulate, constant, linear, lone, whole
 from .normal.sums import total
 from .ranges import Ranges
+from .strategies import Strategy
 
 MOST_FACTORS = 16
 
 
 class Forms:
-    def __init__(self, ranges: Ranges) -> None:
-        self.ring, self.ranges = Algebra(), ranges
+    def __init__(self, ranges: Ranges, strategy: Strategy) -> None:
+        self.ring, self.ranges, self.strategy = Algebra(), ranges, strategy
+        self.ring.elementary, self.ring.habits = strategy.elementary, dict(strategy.habits)
         self.revise: Callable[[Node, Poly], Poly] = lambda _, form: form  # may put an equal form in place of a new one
         self.known: dict[Node, Poly] = {}
+        self.merged: set[Node] = set()  # see `cuts`
         self._held: set[Node] = set()
         self._factors: list[tuple[Poly, Poly]] = []  # each matrix that has been factorised, and its Cholesky factor
 
@@ -96,7 +99,8 @@ class Forms:
         return (equal_zero if node.data.relation == "==" else at_least_zero)(self.ring, position)
 
     def _add(self, node: Node) -> Poly:
-        axes, result = self.ring.axes(node.shape), {}  # type: ignore[var-annotated]
+        axes = self.ring.axes(node.shape)
+        result: Poly = {}
         for arg, (coefficient, labels) in zip(node.args, node.data):
             accumulate(result, self._view(arg, [axes[label] for label in labels]), coefficient)
         return result
@@ -121,16 +125,14 @@ class Forms:
         """The node as a product of whole powers, as far as it was written as one: a normal form would have multiplied
         the factors out. Each is told what its range implies."""
         self(root)
-        found, pending = [], [(root, self.ring.axes(root.shape), 1)]
+        found: list[tuple[Poly, Number]] = []
+        pending = [(root, self.ring.axes(root.shape), 1)]
         while pending:
             node, indices, exponent = pending.pop()
             if (bounds := self._bounds(node)).sign:
                 learn(self.ring, self.known[node], bounds)
-            if (
-                node in self._held
-                or (len(self.known[node]) == 1 and not through_roots)
-                or len(found) + len(pending) > MOST_FACTORS
-            ):
+            plain = node in self._held or (len(self.known[node]) == 1 and not through_roots)
+            if plain or len(found) + len(pending) > MOST_FACTORS:
                 found.append((self._view(node, indices), exponent))
             elif node.kind in ("name", "stop"):
                 pending.append((node.args[0], indices, exponent))
@@ -166,8 +168,7 @@ class Forms:
         return compare(self.ring, form, node.data)
 
     def _winner(self, node: Node) -> Poly:
-        index = self.ring.axes(node.args[0].shape)[-1]
-        return kronecker(self.ring, index, argmax(self.ring, self.known[node.args[0]], index))
+        return winner(self.ring, self.known[node.args[0]], self.ring.axes(node.shape)[-1])
 
     def _max(self, node: Node) -> Poly:
         return maximum(self.ring, self.known[node.args[0]], self.ring.axes(node.args[0].shape)[-1])

@@ -69,6 +69,11 @@ class Interval(NamedTuple):
         high, attained = min((self.high, not self.high_open), (other.high, not other.high_open))
         return Interval(low, high, low_open, not attained)
 
+    def larger(self, other: Interval) -> Interval:
+        """Of the maximum of the two."""
+        low, low_open = self.meet(other)[::2]
+        return self.hull(other)._replace(low=low, low_open=bool(low_open))
+
     def magnitude(self) -> Interval:
         return (
             self.hull(self.negated()).meet(NONNEGATIVE) if not self.sign else self if self.sign > 0 else self.negated()

@@ -10,8 +10,8 @@ from .forms import Forms
 from .graph import Node
 from .needs import Need
 from .normal.extremes import is_untied
+from .normal.polynomials import flags_in
 from .normal.positions import ARGMAX
-from .normal.ring import flags_in
 
 FREE_KINDS = ("Real", "Positive", "Unit")  # each entry is drawn independently, from a density
 

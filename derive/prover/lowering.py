@@ -128,7 +128,7 @@ class Lowering:
         node = self.nodes[base]
         if exponent == 0:
             return self._ones(base)
-        if node.kind == "number" and node.data and exponent.denominator == 1 and abs(exponent) <= 64:
+        if node.kind == "number" and node.data and exponent.denominator == 1 and -64 <= exponent <= 64:
             return self.graph.number(Fraction(node.data) ** int(exponent))
         return self.graph.node("power", node, data=exponent)
 

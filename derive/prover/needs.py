@@ -155,7 +155,8 @@ def _onward(path: _Path, term: Term, place: int) -> _Path:
     if term.op == "where" and place:
         taken = build("ne" if place == 1 else "eq", term.args[0], 0)
         return path._replace(where=path.where or term, guard=path.guard * taken if path.guard else taken)
-    if place == 1 and term.op in ("xlogy", *DERIVATIVES) or not size_of(term.shape).positive:  # perhaps not used at all
+    unused = place == 1 and term.op in ("xlogy", *DERIVATIVES)
+    if unused or not size_of(term.shape).positive:  # perhaps no entry counts
         return _Path(selector=path.selector or path.where or term, some=False)
     if op.entrywise:
         return path

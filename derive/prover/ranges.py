@@ -27,14 +27,12 @@ class Infinities:
         if term.op == "inf":
             self.signs[term] = 1
         elif self.signs and any(signs := [self.signs.get(part, 0) for part in parts(term)]):
-            if sign := self._sign(term, signs):
-                self.signs[term] = sign
+            self.signs.update({term: sign} if (sign := self._sign(term, signs)) else {})
 
     def _sign(self, term: Term, signs: list[int]) -> int:
         op = term.op
-        if (op in ("exp", "max") and signs == [-1]) or (
-            op in DERIVATIVES and signs.count(0) == len(signs) - 1 and signs[1]
-        ):
+        absorbed = op in ("exp", "max") and signs == [-1]
+        if absorbed or (op in DERIVATIVES and not any(signs[::2])):  # only the nudged value is infinite
             return 0
         if op in ("neg", "sub"):
             signs[-1] *= -1
@@ -121,16 +119,9 @@ class Ranges:
         """What the definition's own operations would lose."""
         if term.op in ("maximum", "minimum", "clip"):
             x, *limits = [self._known[arg] for arg in term.args]
-            for limit, raises in zip(limits, (term.op != "minimum", False)):
-                floor = REAL._replace(low=limit.low, low_open=limit.low_open)
-                ceiling = REAL._replace(high=limit.high, high_open=limit.high_open)
-                own = (
-                    REAL._replace(low=x.low, low_open=x.low_open)
-                    if raises
-                    else REAL._replace(high=x.high, high_open=x.high_open)
-                )
-                x = x.hull(limit).meet(floor if raises else ceiling).meet(own)
-            return x
+            if term.op != "minimum":
+                x = x.larger(limits.pop(0))
+            return x.negated().larger(limits[0].negated()).negated() if limits else x
         if term.op == "abs":
             return self._known[term.args[0]].magnitude()
         if term.op == "mean" and size_of(term.args[0].shape).positive:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from ..terms import Dim, dim
 from .graph import Node
-from .normal.splitting import Split, cut, digits
+from .normal.splitting import LONGEST_UNROLLED, Split, cut, digits
 
-LONGEST_UNROLLED = 4
 _COMPOUND = ("sigmoid", "tanh", "softplus", "sin", "cos")
 PLAINLY_SMALL = 100  # terms, by `_expansion`
 

@@ -5,7 +5,7 @@ Dims are interned, so two are equal as polynomials exactly when they are the sam
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from math import prod
 from typing import NamedTuple
@@ -87,12 +87,22 @@ class Dim:
         """Evidently >= 0 at every size: no coefficient is negative once each name n is written n' + 1."""
         if all(c > 0 and all(isinstance(f, str) for f in p) for p, c in self.terms):
             return True
+        if any(bound.nonnegative for bound in self._without_a_floor()):
+            return True
         shifted = ZERO
         for product, coefficient in self.terms:
             if any(isinstance(f, Floor) and not (f.dividend.nonnegative and f.divisor.positive) for f in product):
                 return False
             shifted += size_of(_collect([((f,), 1), ((), int(isinstance(f, str)))]) for f in product) * coefficient
         return all(c > 0 for _, c in shifted.terms)
+
+    def _without_a_floor(self) -> Iterator[Dim]:
+        """Lower bounds, from p - q < q * (p // q) <= p."""
+        for floor in dict.fromkeys(f for product, _ in self.terms for f in product if isinstance(f, Floor)):
+            whole = floor.divisor * _collect([((floor,), 1)])
+            times, rest = self.divide(whole)
+            if times is not ZERO and floor.divisor.positive and (times.nonnegative or (-times).nonnegative):
+                yield rest + times * (floor.dividend - (floor.divisor - 1 if times.nonnegative else 0))
 
     @cached_property
     def positive(self) -> bool:

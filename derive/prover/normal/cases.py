@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from ...terms import ONE
 from .guards import AtLeast, at_least_zero
-from .ring import UNITY, Atom, Poly, Ring, accumulate, complement, lone, without
+from .polynomials import UNITY, Atom, Poly, accumulate, complement, lone, without
+from .ring import Ring
 
 MOST_CASES = 32
 

@@ -6,9 +6,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 
+from .guards import equal_zero
 from .leaves import Entry, Place
+from .polynomials import UNITY, Atom, Poly, atoms_of, bounds_of, constant, lone, only_atom, without
 from .positions import GUARDED, HELD, LABELLED, ROUGH, STRUCTURED, Index, Label, Position, bits_of
-from .ring import UNITY, Atom, Poly, Ring, atoms_of, bounds_of, constant, lone, without
+from .ring import Ring
 from .sums import Sum, total
 from .templates import Group, Wrapper
 
@@ -17,12 +19,11 @@ def is_nonzero(atom: Atom) -> bool:
     head = atom.head
     if head.nonzero or head.bounds(atom).nonzero:
         return True
+    if isinstance(head, Wrapper) and head.keeps_zeros:
+        return is_nonzero(head.operand(atom))
     if head.nonzero is None:
         head.nonzero = False  # while it is being decided
-        if isinstance(head, Wrapper) and head.keeps_zeros:
-            head.nonzero = is_nonzero(head.operand(atom))
-        else:
-            head.nonzero = moves(lone(atom)) or _nonzero_somewhere(head.ring, atom)
+        head.nonzero = moves(lone(atom)) or _nonzero_somewhere(head.ring, atom)
     return head.nonzero
 
 
@@ -32,17 +33,36 @@ def moves(poly: Poly, along: Sequence[Index] = (), allowed: int = -1, bound: int
 
     With `along`, the entry is a different one for each value of those indices, so that no two of those values tie.
     """
-    once = 0
-    for monomial in poly:
-        for atom, _ in monomial:
-            allowed &= ~(once & atom.head.reach)
-            once |= atom.head.reach
-    options = [(atom, monomial) for monomial in poly for atom, _ in monomial if atom.head.reach & allowed]
+    atoms = [(atom, monomial) for monomial in poly for atom, _ in monomial]
+    once = twice = 0
+    for atom, _ in atoms:
+        twice |= once & atom.head.reach
+        once |= atom.head.reach
+    if not (along or bound) and _has_lone_entry(poly, allowed & twice):
+        return True
+    allowed &= ~twice
+    options = [option for option in atoms if option[0].head.reach & allowed]
     options.sort(key=lambda option: (len(option[1]), not isinstance(option[0].head, Entry)))
     return any(
         _atom_moves(atom, along, allowed, bound) and all(other is atom or is_nonzero(other) for other, _ in monomial)
         for atom, monomial in options
     )
+
+
+def _has_lone_entry(poly: Poly, allowed: int) -> bool:
+    """As in x[2 i] - x[2 i + 1]: a term is an entry, and its variable's other entries are always other ones."""
+    for monomial in poly:
+        entry = only_atom({monomial: 1})
+        if entry is not None and isinstance(entry.head, Entry) and entry.head.reach & allowed:
+            others = [atom for m in poly if m != monomial for atom, _ in m if atom.head.reach & entry.head.reach]
+            if not entry.head.symmetries and all(_are_apart(entry, other) for other in others):
+                return True
+    return False
+
+
+def _are_apart(a: Atom, b: Atom) -> bool:
+    ring = a.head.ring
+    return a.head is b.head and any(not equal_zero(ring, ring.minus(p, q)) for p, q in zip(a.args, b.args))
 
 
 def _atom_moves(atom: Atom, along: Sequence[Index], allowed: int, bound: int) -> bool:
@@ -58,17 +78,20 @@ def _atom_moves(atom: Atom, along: Sequence[Index], allowed: int, bound: int) ->
     body, inner = head.inside(atom, bound | bits_of(along))
     if not all(index.dim.positive for index in inner):
         return False
-    if inner and len(body) == 1:  # the sum over the indices that an entry lacks is that entry's coefficient
-        (monomial,) = body
+    summed = bits_of(inner)
+    if moves(body, along, allowed, bound | summed):
+        return True
+    for monomial in body if summed else ():  # the sum over the indices that an entry lacks is that entry's coefficient
         for entry, _ in monomial:
-            rest, lacked = without(monomial, entry), bits_of(inner) & ~entry.free
-            alone = entry.head.reach & allowed and not any(other.head.reach & entry.head.reach for other, _ in rest)
-            if lacked and alone and isinstance(entry.head, Entry):
-                coefficient = total(head.ring, {rest: 1}, lacked)
-                if len(coefficient) == 1 and all(map(is_nonzero, atoms_of(coefficient))):
-                    if _atom_moves(entry, along, allowed, bound | bits_of(inner) & entry.free):
-                        return True
-    return moves(body, along, allowed, bound | bits_of(inner))
+            rest = without(monomial, entry)
+            shared = any(other.head.reach & entry.head.reach for other, _ in rest)
+            if shared or not (isinstance(entry.head, Entry) and entry.head.reach & allowed and summed & ~entry.free):
+                continue
+            coefficient = total(head.ring, {rest: 1}, summed & ~entry.free)
+            nonzero = len(coefficient) == 1 and all(map(is_nonzero, atoms_of(coefficient)))
+            if nonzero and _atom_moves(entry, along, allowed, bound | summed & entry.free):
+                return True
+    return False
 
 
 def _nonzero_somewhere(ring: Ring, atom: Atom) -> bool:

@@ -3,24 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
+from ...terms import dim
 from ..graph import Unsupported
 from .cases import cases
 from .evidence import moves
-from .factors import content
+from .factors import content, leading_sign
 from .functions import Applied
 from .guards import equal_zero
+from .polynomials import (
+    UNITY,
+    Args,
+    Bound,
+    Poly,
+    accumulate,
+    atoms_of,
+    common_factor,
+    divided,
+    flags_in,
+    free_in,
+    linear,
+    lone,
+    only_atom,
+)
 from .positions import ARGMAX, INFINITE, LABELLED, ROUGH, Index, Label, bits_of
-from .ring import UNITY, Args, Bound, Poly, Ring, atoms_of, flags_in, free_in, lone, merge, ratio
-from .splitting import pieces
+from .powers import compare
+from .ring import Ring
+from .splitting import LONGEST_UNROLLED, pieces
+from .sums import total
 from .templates import Template, value_of
 
 INCREASING = ("exp", "tanh", "sigmoid", "softplus", "erf")
 
 
 class Argmax(Template):
-    def __init__(self, *args: object) -> None:
-        super().__init__(*args)  # type: ignore[arg-type]
+    def prepare(self) -> None:
         self.flags, self.reach = ARGMAX | LABELLED | ROUGH, 0
 
     def make(self, body: Poly, bound: Bound, slots: Args) -> Poly:
@@ -30,26 +48,44 @@ class Argmax(Template):
 def argmax(ring: Ring, poly: Poly, index: Index) -> Label:
     """No increasing function moves the winner: a constant added, a positive factor, or exp."""
     if poly := {monomial: c for monomial, c in poly.items() if free_in([monomial]) & index.free}:
-        shared = [a for a in atoms_of(poly) if not a.free & index.free and a.head.bounds(a).positive]
-        exponents = [{dict(monomial).get(atom, 0) for monomial in poly} for atom in shared]
-        divisor = [(atom, -min(own)) for atom, own in zip(shared, exponents) if len(own) == 1]
-        scale = abs(content(poly))
-        poly = {merge(monomial, divisor): ratio(c, scale) for monomial, c in poly.items()}
-    if len(atoms := atoms_of(poly)) == 1 and isinstance(head := atoms[0].head, Applied) and head.function in INCREASING:
-        if poly == lone(atoms[0]):
-            return argmax(ring, value_of(head.operand(atoms[0])), index)
+        scale = common_factor(poly, lambda atom: not atom.free & index.free and atom.head.bounds(atom).positive)
+        scale = tuple([factor for factor in scale if all(factor in monomial for monomial in poly)])
+        poly = divided(poly, scale, content(poly) * leading_sign(poly))
+    atom = only_atom(poly)
+    if atom is not None and isinstance(atom.head, Applied) and atom.head.function in INCREASING:
+        return argmax(ring, value_of(atom.head.operand(atom)), index)
     return ring.label(Argmax.of(ring, poly, (index,)), index.dim)
+
+
+def _is_unrolled(ring: Ring, poly: Poly, index: Index) -> bool:
+    return ring.unrolls(index.dim) and not flags_in(poly) & INFINITE
+
+
+def winner(ring: Ring, poly: Poly, index: Index) -> Poly:
+    """1 at the first of the largest entries. Along an axis that is unrolled, the entries are compared in pairs."""
+    if not _is_unrolled(ring, poly, index):
+        return equal_zero(ring, ring.minus(index, argmax(ring, poly, index)))
+    places = [ring.combine([], dim(n)) for n in range(index.dim.at({}))]
+    entries = [ring.substitute(poly, {index: place}) for place in places]
+    mask: Poly = {}
+    for n, (place, entry) in enumerate(zip(places, entries)):
+        gaps = [linear((1, entry), (-1, other)) for other in entries]
+        wins = [compare(ring, gap, ">" if k < n else ">=") for k, gap in enumerate(gaps)]
+        accumulate(mask, ring.product([equal_zero(ring, ring.minus(index, place)), *wins]))
+    return mask
 
 
 def maximum(ring: Ring, poly: Poly, index: Index) -> Poly:
     """If some entries are -inf, not all of them are."""
-    winner = argmax(ring, poly, index)
+    if _is_unrolled(ring, poly, index):
+        return total(ring, ring.raw_product(poly, winner(ring, poly, index)), index.free)
+    label = argmax(ring, poly, index)
     if flags_in(poly) & INFINITE:
         finite = [value for _, value in cases(ring, poly) if not flags_in(value) & INFINITE]
         if not finite or any(value != finite[0] for value in finite):
             raise Unsupported("the finite entries under `max` have more than one formula")
         poly = finite[0]
-    return ring.substitute(poly, {index: winner})
+    return ring.substitute(poly, {index: label})
 
 
 def is_untied(ring: Ring, poly: Poly, along: Sequence[Index]) -> bool:
@@ -63,10 +99,14 @@ def is_untied(ring: Ring, poly: Poly, along: Sequence[Index]) -> bool:
                 is_untied(ring, ring.substitute(poly, {index: position}), [*others, *(new if index in along else ())])
                 for position, new in blocks
             )
+    if len(along) == 1 and (size := along[0].dim.literal) and size <= LONGEST_UNROLLED:
+        entries = [ring.substitute(poly, {along[0]: ring.combine([], dim(n))}) for n in range(size)]
+        if all(moves(linear((1, a), (-1, b))) for a, b in combinations(entries, 2)):
+            return True
     return moves({m: c for m, c in poly.items() if free_in([m]) & bits_of(along)}, along)
 
 
-def winners(ring: Ring, gap: Poly) -> Poly | None:
+def leaders(ring: Ring, gap: Poly) -> Poly | None:
     """If the polynomial is max(x) - x[i], which is 0 at the winner and positive elsewhere: the mask of the winner."""
     if not gap:
         return UNITY
@@ -76,7 +116,7 @@ def winners(ring: Ring, gap: Poly) -> Poly | None:
         curve = ring.substitute(gap, {label: index})
         if argmax(ring, curve, index) is label and is_untied(ring, curve, [index]):
             for rival in (other for other in ring.unpack(free & ~label.free) if other.dim is label.dim):
-                if (rest := winners(ring, ring.substitute(curve, {index: rival}))) is not None:
+                if (rest := leaders(ring, ring.substitute(curve, {index: rival}))) is not None:
                     return ring.times(rest, equal_zero(ring, ring.minus(rival, label)))
     return None
 

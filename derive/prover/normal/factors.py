@@ -9,11 +9,26 @@ from fractions import Fraction
 from math import gcd, lcm
 from typing import NamedTuple
 
-from ..intervals import NONNEGATIVE, POSITIVE, REAL, Interval, Number, point
+from ..intervals import NONNEGATIVE, POSITIVE, Interval, Number, point
 from .leaves import Entry, Radix, Size
-from .ring import UNITY, Atom, Monomial, Poly, Ring, atoms_of, linear, lone, merge, ratio, whole, without
+from .polynomials import (
+    Atom,
+    Monomial,
+    Poly,
+    atoms_of,
+    common_factor,
+    divided,
+    linear,
+    lone,
+    merge,
+    only_atom,
+    ratio,
+    whole,
+    without,
+)
+from .ring import Ring
 from .sums import Sum, regathered
-from .templates import Group, are_axes
+from .templates import Group, Wrapper, is_general
 
 
 class Division(NamedTuple):
@@ -28,8 +43,7 @@ class Division(NamedTuple):
 class Bracket(Group):
     reactive = True
 
-    def __init__(self, *args: object) -> None:
-        super().__init__(*args)  # type: ignore[arg-type]
+    def prepare(self) -> None:
         self._rules: dict[Atom, Division | None] = {}
 
     def rule(self, atom: Atom) -> Division | None:
@@ -58,34 +72,35 @@ class Bracket(Group):
     def collapse(self, atom: Atom, exponent: Number, monomial: Monomial, bound: int) -> tuple[Poly, int] | None:
         """A lead that is a sum is divided out even where it has been opened."""
         rule = self.rule(atom)
-        if rule and len(rule.needed) == 1 and rule.needed[0][1] == 1 and isinstance(rule.needed[0][0].head, Sum):
-            if found := regathered(self.ring, rule.needed[0][0], monomial, bound):
-                return self.ring.settle({merge(found[0], rule.needed): 1}), found[1]
-        return None
+        lead = only_atom({rule.needed: 1}) if rule else None
+        if (
+            lead is None
+            or not isinstance(lead.head, Sum)
+            or not (found := regathered(self.ring, lead, monomial, bound))
+        ):
+            return None
+        return self.ring.settle({merge(found[0], [(lead, 1)]): 1}), found[1]
 
 
 def _division_rule(body: Poly) -> Division | None:
-    atoms = atoms_of(body)
-    if any(atom.head.reactive and not isinstance(atom.head, Radix) for atom in atoms):
-        return None  # their own rules could bring the lead back
-    # Simple entries are divided out first: `eps` in `var + eps`. Sizes come last, and count as coefficients.
-    atoms.sort(
-        key=lambda a: (isinstance(a.head, Size | Radix), not isinstance(a.head, Entry), len(a.args), -a.head.serial, a)
-    )
+    atoms = sorted(atoms_of(body), key=_precedence)
     lead = max(body, key=lambda monomial: [dict(monomial).get(atom, 0) for atom in atoms])
-
-    def proper(monomial: Monomial) -> Monomial:
-        return tuple(
-            [(a, e) for a, e in monomial if not (isinstance(a.head, Size | Radix) and a.head.evident.positive)]
-        )
-
     rest = {monomial: c for monomial, c in body.items() if monomial != lead}
-    needed = lead if any(proper(monomial) == proper(lead) for monomial in rest) else proper(lead)
-    if any(isinstance(atom.head, Radix) for atom, _ in needed) or (
-        needed == lead and len(proper(lead)) < len(lead) and any(isinstance(a.head, Radix) for a in atoms)
-    ):
-        return None
+    needed = lead if _variable_part(lead) in map(_variable_part, rest) else _variable_part(lead)
+    if any(atom.head.reactive and (needed == lead or not isinstance(atom.head, Radix)) for atom in atoms):
+        return None  # their own rules could bring the lead back
     return Division(lead, body[lead], rest, needed)
+
+
+def _precedence(atom: Atom) -> tuple[int, ...]:
+    """Simple entries are divided out first: `eps` in `var + eps`. Constants come last."""
+    head = atom.head
+    return isinstance(head, Size | Radix), not isinstance(head, Entry), len(atom.args), -head.serial, atom
+
+
+def _variable_part(monomial: Monomial) -> Monomial:
+    """Without the positive constants, by which anything can be divided."""
+    return tuple([f for f in monomial if not (isinstance(f[0].head, Size | Radix) and f[0].head.evident.positive)])
 
 
 def content(poly: Poly) -> Number:
@@ -106,17 +121,13 @@ def leading_sign(poly: Poly) -> int:
 
 
 def factored(ring: Ring, poly: Poly) -> tuple[Number, Monomial]:
-    """The coefficient, and the factors, of which at most one is a new bracket. The polynomial is not zero."""
+    """The coefficient, and the factors, of which at most one is a new bracket."""
     common: Monomial = ()
     while len(poly) > 1:
-        exponents = [dict(monomial) for monomial in poly]
-        least = [(a, min([e.get(a, 0) for e in exponents])) for a in atoms_of(poly) if not a.head.mask]
-        shared = [(atom, e) for atom, e in least if e]
-        if not shared:
+        if not (shared := common_factor(poly, lambda atom: True)):
             scale = content(poly)
-            return scale, merge(common, [(Bracket.of(ring, linear((ratio(1, scale), poly))), 1)])
-        common, inverse = merge(common, shared), [(atom, -e) for atom, e in shared]
-        poly = ring.settle({merge(monomial, inverse): c for monomial, c in poly.items()})
+            return scale, merge(common, [(Bracket.of(ring, divided(poly, (), scale)), 1)])
+        common, poly = merge(common, shared), ring.settle(divided(poly, shared))
     if not poly:
         return 0, ()
     ((monomial, coefficient),) = poly.items()
@@ -125,34 +136,32 @@ def factored(ring: Ring, poly: Poly) -> tuple[Number, Monomial]:
 
 def learn(ring: Ring, poly: Poly, bounds: Interval, nonzero: bool = False) -> None:
     """Record what is known of every entry of the polynomial, on its factors."""
-    if not poly or poly == UNITY:
-        return
     coefficient, factors = factored(ring, poly)
-    general = [atom for atom, _ in factors if are_axes(atom.args, atom.head) and len(atom.head.dims) == len(atom.args)]
-    if nonzero or bounds.nonzero:
-        for atom in general:
+    for atom, _ in factors if nonzero or bounds.nonzero else ():
+        if is_general(atom):
             atom.head.nonzero = True
-            if (inner := getattr(atom.head, "keeps_zeros", False) and atom.head.inner) is not False:  # type: ignore[attr-defined]
-                inner.nonzero = True
-    if not bounds.sign:
-        return
-    rest, unknown = point(coefficient), []
+            if isinstance(atom.head, Wrapper) and atom.head.keeps_zeros:
+                atom.head.inner.nonzero = True
+    sign, unknown = bounds.sign * point(coefficient).sign, []
     for atom, exponent in factors:
         known = atom.head.bounds(atom).power(exponent)
         if known.sign and (known.nonzero or atom.head.nonzero):
-            rest = rest.times(known)
+            sign *= known.sign
         else:
             unknown.append((atom, exponent))
-    if len(unknown) == 1 and unknown[0][0] in general and unknown[0][1] % 2 == 1:
-        sign = (POSITIVE if bounds.nonzero else NONNEGATIVE).times(point(bounds.sign * rest.sign))
-        _narrow(unknown[0][0], bounds.times(point(ratio(1, coefficient))) if factors == ((unknown[0][0], 1),) else sign)
+    if sign and len(unknown) == 1 and unknown[0][1] % 2 == 1:  # the one factor that can give the product its sign
+        if factors == ((unknown[0][0], 1),):
+            _narrow(unknown[0][0], bounds.times(point(ratio(1, coefficient))))
+        else:
+            _narrow(unknown[0][0], (POSITIVE if bounds.nonzero else NONNEGATIVE).times(point(sign)))
 
 
 def _narrow(atom: Atom, bounds: Interval) -> None:
+    if not is_general(atom):
+        return
     head = atom.head
-    head.learned = bounds if head.learned is REAL else head.learned.meet(bounds)
+    head.learned = head.learned.meet(bounds)
     if isinstance(head, Bracket) and len(head.body) == 2 and () in head.body:  # x - 5 > 0 says x > 5
         monomial = max(head.body)
-        if len(monomial) == 1 and monomial[0][1] == 1 and are_axes((inner := monomial[0][0]).args, inner.head):
-            if len(inner.head.dims) == len(inner.args):
-                _narrow(inner, bounds.plus(point(-head.body[()])).times(point(ratio(1, head.body[monomial]))))
+        if (inner := only_atom({monomial: 1})) is not None:
+            _narrow(inner, bounds.plus(point(-head.body[()])).times(point(ratio(1, head.body[monomial]))))

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from ...terms import ONE
 from .evidence import is_nonzero
 from .guards import AtLeast, Delta
+from .polynomials import Atom, Poly, bounds_of, linear, ratio
 from .positions import Position
 from .powers import Step
-from .ring import Atom, Poly, Ring, bounds_of, linear
+from .ring import Ring
 from .templates import value_of
 
 Inequality = tuple[Poly, bool]  # poly > 0 if strict, else poly >= 0
@@ -59,7 +60,7 @@ def contradicts(new: Inequality, others: Sequence[Inequality], room: int = LONGE
         return True
     for n, (other, other_strict) in enumerate(others if room else ()):
         for shared in [m for m in poly if m and other.get(m, 0) * poly[m] < 0][:2]:
-            combined = linear((abs(other[shared]), poly), (abs(poly[shared]), other))
+            combined = linear((1, poly), (-ratio(poly[shared], other[shared]), other))
             if contradicts((combined, strict or other_strict), [*others[:n], *others[n + 1 :]], room - 1):
                 return True
     return False

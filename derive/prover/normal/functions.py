@@ -11,9 +11,10 @@ from ..intervals import OF_KIND, REAL, Interval, Number
 from .cases import by_cases, masks_in
 from .factors import factored, leading_sign
 from .leaves import Pi, prime_factors
+from .polynomials import UNITY, Atom, Monomial, Poly, accumulate, constant, flags_in, linear, lone, merge, whole
 from .positions import HELD, INFINITE, ROUGH
 from .powers import Reciprocal, Root, magnitude, power
-from .ring import UNITY, Atom, Head, Monomial, Poly, Ring, accumulate, constant, flags_in, linear, lone, merge, whole
+from .ring import Head, Ring
 from .templates import Wrapper, as_atom, value_of
 
 
@@ -115,7 +116,7 @@ def _sine_and_cosine(ring: Ring, angle: Poly) -> tuple[Poly, Poly]:
             sine, cosine = cosine, linear((-1, sine))
         return sine, cosine
     monomial, count = min(angle.items())
-    part = {monomial: count if count.denominator != 1 or abs(count) > 8 else count // abs(count)}
+    part = {monomial: (1 if count > 0 else -1) if count in range(-8, 9) else count}
     if not ring.elementary or part == angle:
         sign = leading_sign(angle)
         angle = linear((sign, angle))

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from ...terms import ONE, ZERO, Dim
 from ..intervals import Number
 from .leaves import Mask
+from .polynomials import UNITY, Args, Atom, Monomial, Poly, lone, without
 from .positions import GUARDED, STRUCTURED, Counter, Label, Position
-from .ring import UNITY, Args, Atom, Monomial, Poly, Ring, lone, without
+from .ring import Ring
 
 
 class Constraint(Mask):

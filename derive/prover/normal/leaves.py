@@ -10,8 +10,9 @@ from ...terms import ONE, ZERO, Dim, Term, dim, squeezed
 from ...terms.dims import Floor
 from ...terms.shapes import normalised_axis
 from ..intervals import NONNEGATIVE, OF_KIND, PI, POSITIVE, Interval, Number
+from .polynomials import Args, Atom, Monomial, Poly, accumulate, free_in, linear, lone, merge, without
 from .positions import INFINITE, ROUGH, Counter, Index, Position
-from .ring import Args, Atom, Head, Monomial, Poly, Ring, accumulate, free_in, linear, lone, merge, without
+from .ring import Head, Ring
 
 CONTINUOUS = ("Real", "Positive", "Unit", "Symmetric", "PosDef")
 

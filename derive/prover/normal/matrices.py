@@ -12,25 +12,28 @@ from .factors import content
 from .functions import apply
 from .guards import Delta, at_least_zero, equal_zero
 from .leaves import Entry, Pi, size_value
-from .positions import Index, Position, bits_of
-from .powers import compare, power
-from .ring import (
+from .polynomials import (
     UNITY,
     Args,
     Atom,
     Bound,
     Monomial,
     Poly,
-    Ring,
     atoms_of,
     bounds_of,
+    common_factor,
+    divided,
     free_in,
     linear,
     lone,
     merge,
+    only_atom,
     ratio,
     without,
 )
+from .positions import Index, Position, bits_of
+from .powers import compare, power
+from .ring import Ring
 from .sums import occurrences, opened, total
 from .templates import Template
 
@@ -41,8 +44,7 @@ Entries = Callable[[Position, Position], Poly]
 class Determinant(Template):
     """Its two bound indices may trade places, since a matrix and its transpose have one determinant."""
 
-    def __init__(self, *args: object) -> None:
-        super().__init__(*args)  # type: ignore[arg-type]
+    def prepare(self) -> None:
         self.nonzero = _is_generic(self.body, *self.bound)
 
     def make(self, body: Poly, bound: Bound, slots: Args) -> Poly:
@@ -50,9 +52,10 @@ class Determinant(Template):
 
     @cached_property
     def evident(self) -> Interval:
-        head = (atoms := atoms_of(self.body))[0].head if self.body else None
-        definite = isinstance(head, Entry) and head.kind == "PosDef" and set(atoms[0].args[-2:]) == set(self.bound)
-        return POSITIVE if definite and self.body == lone(atoms[0]) else REAL
+        atom = only_atom(self.body)
+        if atom is None or set(atom.args[-2:]) != set(self.bound) or bits_of(atom.args[:-2]) & bits_of(self.bound):
+            return REAL
+        return POSITIVE if isinstance(atom.head, Entry) and atom.head.kind == "PosDef" else REAL
 
 
 def _is_generic(matrix: Poly, row: Index, column: Index) -> bool:
@@ -155,17 +158,9 @@ def cholesky(ring: Ring, matrix: Poly, row: Index, column: Index) -> Poly:
 
 def _scaled(ring: Ring, matrix: Poly, wanted: Callable[[Atom], bool]) -> tuple[Poly, Poly] | None:
     """A factor common to all the terms, made of a number and of the wanted atoms; and what is left."""
-    exponents = [dict(monomial) for monomial in matrix]
-    common = []
-    for atom in atoms_of(matrix):
-        own = [e.get(atom, 0) for e in exponents]
-        if min(own) and not atom.head.mask and not (atom.head.reactive and min(own) < max(own)) and wanted(atom):
-            common.append((atom, min(own)))
-    scale = content(matrix)
-    if not common and scale == 1:
-        return None
-    rest = {merge(monomial, [(a, -e) for a, e in common]): ratio(c, scale) for monomial, c in matrix.items()}
-    return {merge((), common): scale}, ring.settle(rest)
+    common, scale = common_factor(matrix, wanted), content(matrix)
+    common = tuple([f for f in common if not f[0].head.reactive or all(f in monomial for monomial in matrix)])
+    return ({common: scale}, ring.settle(divided(matrix, common, scale))) if common or scale != 1 else None
 
 
 def _rank_one(ring: Ring, matrix: Poly, row: Index, column: Index) -> tuple[Poly, Poly, Poly] | None:
@@ -214,7 +209,7 @@ def _swapped(ring: Ring, matrix: Poly, row: Index, column: Index) -> tuple[Poly,
 def _explicit(ring: Ring, matrix: Poly, row: Index, column: Index) -> list[list[Poly]] | None:
     """The entries, for a small literal size that is being unrolled."""
     size = row.dim.literal
-    if not (size and size <= 3 and row.dim in ring.habits):
+    if not (size and size <= 3 and ring.unrolls(row.dim)):
         return None
     places = [ring.combine([], dim(n)) for n in range(size)]
     return [[ring.substitute(matrix, {row: i, column: j}) for j in places] for i in places]

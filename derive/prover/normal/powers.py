@@ -12,23 +12,9 @@ from .evidence import is_nonzero
 from .factors import factored
 from .guards import at_least_zero, equal_zero
 from .leaves import Mask, as_position, prime_factors
+from .polynomials import UNITY, Atom, Monomial, Poly, complement, flags_in, linear, lone, merge, ratio, whole, without
 from .positions import ARGMAX, ROUGH
-from .ring import (
-    UNITY,
-    Atom,
-    Head,
-    Monomial,
-    Poly,
-    Ring,
-    complement,
-    flags_in,
-    linear,
-    lone,
-    merge,
-    ratio,
-    whole,
-    without,
-)
+from .ring import Head, Ring
 from .templates import Group, Wrapper, value_of
 
 
@@ -82,7 +68,7 @@ def _signs(ring: Ring, poly: Poly) -> tuple[Poly, Poly]:
 
 def _signs_beside_maximum(ring: Ring, poly: Poly) -> tuple[Poly, Poly] | None:
     for sign in (1, -1) if flags_in(poly) & ARGMAX else ():
-        if (mask := ring.winners(linear((sign, poly)))) is not None:
+        if (mask := ring.leaders(linear((sign, poly)))) is not None:
             return (complement(mask), {}) if sign > 0 else ({}, complement(mask))
     return None
 
@@ -135,7 +121,7 @@ class Root(Wrapper):
     def react(self, atom: Atom, exponent: Number, monomial: Monomial) -> Poly | None:
         if 0 < exponent < 1:
             return None
-        rest = {without(monomial, atom): 1}
+        rest: Poly = {without(monomial, atom): 1}
         return self.ring.settle(self.ring.raw_product(rest, magnitude(self.ring, self.operand(atom), exponent)))
 
 

@@ -1,41 +1,25 @@
-"""Polynomials over atoms: their arithmetic, and substitution into them.
-
-An atom is an interned *head* applied to positions, so renaming its indices is cheap. A monomial is a sorted tuple of
-(atom, exponent); a polynomial maps monomials to non-zero coefficients and is never changed once returned. Each kind of
-head brings its own identities, which `Ring.settle` and the summation apply.
-"""
+"""The ring of polynomials: products and substitution, under the identities that each kind of head brings."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeVar
 
 from ...budget import Deadline
 from ...terms import Dim, Shape
-from ..intervals import REAL, Interval, Number, point
+from ..intervals import REAL, Interval, Number
+from .polynomials import UNITY, Args, Atom, Bound, Monomial, Poly, accumulate, atoms_of, lone, merge
 from .positions import LABELLED, STRUCTURED, Counter, Index, Label, Position, Positions
 
-Args = tuple[Position, ...]
-Monomial = tuple[tuple["Atom", Number], ...]
-Poly = dict[Monomial, Number]
-Bound = tuple[Index, ...]
-Rule = Callable[["Atom"], "Atom | Poly | None"]
-UNITY: Poly = {(): 1}
+Rule = Callable[[Atom], Atom | Poly | None]
 H = TypeVar("H", bound="Head")
+_UNCHANGED: Poly = {}
 
 
 class TooLarge(Exception):
     """The normal form outgrew the work allowed."""
-
-
-class Atom(int):
-    head: Head
-    args: Args
-    free: int
-    flags: int
 
 
 class Head:
@@ -125,14 +109,18 @@ class Ring(Positions, ABC):
         """Learn of `value` what is known of `atom`, which it equals."""
 
     @abstractmethod
-    def winners(self, gap: Poly) -> Poly | None:
-        """See `extremes.winners`."""
+    def leaders(self, gap: Poly) -> Poly | None:
+        """See `extremes.leaders`."""
 
     def head(self, kind: Callable[..., H], *key: Hashable) -> H:
         head: H | None = self.heads.get((kind, key))
         if head is None:
             head = self.heads[kind, key] = kind(self, *key)
         return head
+
+    def unrolls(self, size: Dim) -> bool:
+        """Sums over this literal size are written out term by term."""
+        return size in self.habits and size.literal == len(self.habits[size].cuts) + 1
 
     def allow(self, work: int, deadline: Deadline | None = None) -> None:
         self._allowance, self._deadline = work, deadline or Deadline()
@@ -163,9 +151,7 @@ class Ring(Positions, ABC):
             for right, d in b.items():
                 monomial = merge(left, right) if left and right else left or right
                 value = d if c == 1 else c if d == 1 else c * d
-                if monomial not in result:
-                    result[monomial] = value
-                elif value := value + result[monomial]:
+                if monomial not in result or (value := value + result[monomial]):
                     result[monomial] = value
                 else:
                     del result[monomial]
@@ -272,7 +258,7 @@ class Ring(Positions, ABC):
         if position in mapping or isinstance(position, Index):
             return mapping.get(position, position)
         if isinstance(position, Label):
-            return self.label(sole_atom(self.substitute(lone(position.atom), mapping)), position.dim)
+            return self.label(atoms_of(self.substitute(lone(position.atom), mapping))[0], position.dim)
         return self.combine([(self.place(counter, mapping), c) for counter, c in position.terms], position.offset)
 
     def rename(self, poly: Poly, old: Sequence[Counter], new: Sequence[Position], settle: bool = True) -> Poly:
@@ -298,100 +284,3 @@ class Ring(Positions, ABC):
             factors.sort()
             result[tuple(factors)] = coefficient
         return self.settle(result) if oriented and settle else result
-
-
-_UNCHANGED: Poly = {}
-
-
-def merge(a: Monomial, b: Iterable[tuple[Atom, Number]]) -> Monomial:
-    exponents = dict(a)
-    for atom, exponent in b:
-        if atom not in exponents:
-            exponents[atom] = exponent
-        elif exponent := exponent + exponents[atom]:
-            exponents[atom] = whole(exponent)
-        else:
-            del exponents[atom]
-    return tuple(sorted(exponents.items()))
-
-
-def accumulate(total: Poly, poly: Poly, scale: Number = 1) -> None:
-    """total += scale * poly"""
-    for monomial, coefficient in poly.items():
-        if scale != 1:
-            coefficient = scale if coefficient == 1 else coefficient * scale
-        if monomial not in total:
-            total[monomial] = coefficient
-        elif coefficient := coefficient + total[monomial]:
-            total[monomial] = coefficient
-        else:
-            del total[monomial]
-
-
-def linear(*terms: tuple[Number, Poly]) -> Poly:
-    total: Poly = {}
-    for scale, poly in terms:
-        if scale:
-            accumulate(total, poly, scale)
-    return total
-
-
-def complement(mask: Poly) -> Poly:
-    return linear((1, UNITY), (-1, mask))
-
-
-def whole(value: Number) -> Number:
-    """An int if it can be: they are much quicker than Fractions."""
-    return value.numerator if value.denominator == 1 else value
-
-
-def ratio(a: Number, b: Number) -> Number:
-    return a * b if b in (1, -1) else whole(Fraction(a) / b)
-
-
-def constant(value: Number) -> Poly:
-    return {(): value} if value else {}
-
-
-def lone(atom: Atom, exponent: Number = 1) -> Poly:
-    return {((atom, exponent),): 1}
-
-
-def sole_atom(poly: Poly) -> Atom:
-    (((atom, _),),) = poly
-    return atom
-
-
-def without(monomial: Monomial, atom: Atom) -> Monomial:
-    return tuple([factor for factor in monomial if factor[0] is not atom])
-
-
-def atoms_of(poly: Poly) -> list[Atom]:
-    return list({atom: None for monomial in poly for atom, _ in monomial})
-
-
-def free_in(poly: Iterable[Monomial]) -> int:
-    bits = 0
-    for monomial in poly:
-        for atom, _ in monomial:
-            bits |= atom.free
-    return bits
-
-
-def flags_in(poly: Iterable[Monomial]) -> int:
-    flags = 0
-    for monomial in poly:
-        for atom, _ in monomial:
-            flags |= atom.flags
-    return flags
-
-
-def bounds_of(poly: Poly) -> Interval:
-    total = point(0)
-    for monomial, coefficient in poly.items():
-        term = point(coefficient)
-        for atom, exponent in monomial:
-            term = term.times(atom.head.bounds(atom).power(exponent))
-        if (total := total.plus(term)) is REAL:
-            break
-    return total

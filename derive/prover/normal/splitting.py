@@ -11,8 +11,11 @@ from typing import NamedTuple
 
 from ...terms import ONE, ZERO, Dim
 from .guards import Constraint, Delta
+from .polynomials import Atom, Bound
 from .positions import GUARDED, Index, Position
-from .ring import Atom, Bound, Ring
+from .ring import Ring
+
+LONGEST_UNROLLED = 4
 
 
 class Split(NamedTuple):

@@ -10,22 +10,9 @@ from ...terms import ONE, ZERO, Dim
 from ..intervals import Interval, Number
 from .guards import AtLeast, Constraint, Delta, guards_in, within
 from .leaves import Entry, position_value, size_value
+from .polynomials import Args, Atom, Bound, Monomial, Poly, accumulate, bounds_of, flags_in, free_in, lone, merge
 from .positions import GUARDED, STRUCTURED, Index, Position, bits_of
-from .ring import (
-    Args,
-    Atom,
-    Bound,
-    Head,
-    Monomial,
-    Poly,
-    Ring,
-    accumulate,
-    bounds_of,
-    flags_in,
-    free_in,
-    lone,
-    merge,
-)
+from .ring import Head, Ring
 from .splitting import pieces
 from .templates import Template
 
@@ -53,7 +40,7 @@ class Sum(Template):
     def collapse(self, atom: Atom, exponent: Number, monomial: Monomial, bound: int) -> tuple[Poly, int] | None:
         """A sum that stands as a denominator or under a root is gathered again wherever it has been opened."""
         found = regathered(self.ring, atom, monomial, bound)
-        return found and ({merge(found[0], [(atom, 1)]): 1}, found[1])
+        return ({merge(found[0], [(atom, 1)]): 1}, found[1]) if found else None
 
 
 def regathered(ring: Ring, atom: Atom, monomial: Monomial, bound: int) -> tuple[Monomial, int] | None:
@@ -133,11 +120,7 @@ def total(ring: Ring, poly: Poly, bound: int) -> Poly:
 def _sum(ring: Ring, monomial: Monomial, bound: int) -> Poly:
     ring.spend(1)
     flags, used = flags_in([monomial]), free_in([monomial])
-    unrolled = (
-        any(index.dim.literal and index.dim in ring.habits for index in ring.unpack(bound & used))
-        if ring.habits
-        else False
-    )
+    unrolled = ring.habits and any(ring.unrolls(index.dim) for index in ring.unpack(bound & used))
     if flags & GUARDED and not unrolled and (contracted := _contract_delta(ring, monomial, bound)) is not None:
         return contracted
     summand, inner = opened(ring, monomial, bound, used | bound)

@@ -5,12 +5,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, TypeVar
 
 from ..intervals import Interval
+from .polynomials import (
+    Args,
+    Atom,
+    Bound,
+    Monomial,
+    Poly,
+    atoms_of,
+    bounds_of,
+    flags_in,
+    free_in,
+    lone,
+    only_atom,
+)
 from .positions import Index, bits_of
-from .ring import Args, Atom, Bound, Head, Monomial, Poly, Ring, atoms_of, bounds_of, flags_in, free_in, lone
+from .ring import Head, Ring
 
 MOST_NUMBERINGS = 240  # past this the numbering may not be canonical, which can lose a proof but not make one
 Body = tuple[tuple[Monomial, Any], ...]
@@ -31,6 +44,10 @@ class Template(Head):
                 reach |= atom.head.reach
         super().__init__(ring, tuple([i.dim for i in params + bound * self.slots]), flags_in(self.body), reach)
         self._moved: dict[Args, Poly] = {}
+        self.prepare()
+
+    def prepare(self) -> None:
+        """For a kind of template to finish its construction."""
 
     @classmethod
     def of(cls: type[T], ring: Ring, body: Poly, bound: Bound = (), slots: Args = ()) -> Atom:
@@ -79,8 +96,13 @@ class Template(Head):
         return self.make(body, bound, atom.args[len(self.params) :])
 
 
+def is_general(atom: Atom) -> bool:
+    """What holds of this atom holds of its head at every entry."""
+    return len(atom.args) == len(atom.head.dims) and are_axes(atom.args, atom.head)
+
+
 def are_axes(args: Args, head: Head) -> bool:
-    """Distinct indices that run over the whole of the head's axes: what holds there holds of every entry."""
+    """Distinct indices that run over the whole of the head's axes."""
     return len(set(args)) == len(args) and all(isinstance(a, Index) and a.dim is d for a, d in zip(args, head.dims))
 
 
@@ -101,11 +123,8 @@ class Group(Template):
 
 
 def as_atom(ring: Ring, poly: Poly) -> Atom:
-    if len(poly) == 1:
-        ((monomial, coefficient),) = poly.items()
-        if coefficient == 1 and len(monomial) == 1 and monomial[0][1] == 1:
-            return monomial[0][0]
-    return Group.of(ring, poly)
+    atom = only_atom(poly)
+    return Group.of(ring, poly) if atom is None else atom
 
 
 def value_of(atom: Atom) -> Poly:
@@ -158,7 +177,7 @@ def _numberings(body: Poly, indices: Bound, free: int, ordered: bool) -> Iterato
     def orders(colours: dict[Index, int]) -> Iterator[Sequence[Index]]:
         colours = refine(colours)
         order = sorted(indices, key=colours.__getitem__)
-        tied = next((colours[a] for a, b in zip(order, order[1:]) if colours[a] == colours[b]), None)
+        tied = next((colours[a] for a, b in pairwise(order) if colours[a] == colours[b]), None)
         if tied is None:
             yield tuple(order)
         for chosen in (index for index in order if colours[index] == tied):

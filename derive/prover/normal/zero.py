@@ -12,9 +12,10 @@ from .feasibility import Case
 from .guards import Delta, eliminated
 from .leaves import size_value
 from .matrices import Inverse, kronecker
+from .polynomials import Atom, Poly, accumulate, atoms_of, free_in, linear, merge, only_atom, ratio, without
 from .positions import Index, bits_of
 from .powers import power
-from .ring import Atom, Poly, Ring, accumulate, atoms_of, free_in, linear, merge, ratio, without
+from .ring import Ring
 from .splitting import pieces
 from .sums import opened, total
 from .templates import Group, Wrapper
@@ -48,9 +49,9 @@ class ZeroTest:
         if not (poly := self._reoriented(poly)):
             return True
         for guard in case.guards:
-            if ring.implied(ring.mirrored(guard), case.guards) and (pivot := eliminated(ring, guard)):
-                if (simpler := ring.substitute(poly, dict([pivot]))) != poly:
-                    return self._in_case(simpler, case._replace(guards=(), apart=()), taken, leaps)
+            pivot = ring.implied(ring.mirrored(guard), case.guards) and eliminated(ring, guard)  # it is an equality
+            if pivot and (simpler := ring.substitute(poly, dict([pivot]))) != poly:
+                return self._in_case(simpler, case._replace(guards=(), apart=()), taken, leaps)
         if masks := masks_in(poly):
             mask = min(masks, key=lambda atom: not isinstance(atom.head, Delta))
             return all(
@@ -60,9 +61,8 @@ class ZeroTest:
             )
         for zero in case.zeros():
             if (simpler := self._given_zero(poly, zero)) != poly:
-                return self._in_case(
-                    simpler, case._replace(signs=tuple([s for s in case.signs if s[0] != zero])), taken, leaps
-                )
+                signs = tuple([sign for sign in case.signs if sign[0] != zero])
+                return self._in_case(simpler, case._replace(signs=signs), taken, leaps)
         if (cleared := self._without_denominators(poly)) != poly and self._in_case(cleared, case, taken, min(leaps, 1)):
             return True
         return leaps > 1 and any(self._in_case(other, case, taken, 0) for other in self._summands(poly, taken))
@@ -88,7 +88,7 @@ class ZeroTest:
         """Solve `zero = 0` for an atom that stands alone in it, and substitute."""
         for monomial, coefficient in zero.items():
             others = {m: ratio(-c, coefficient) for m, c in zero.items() if m != monomial}
-            if len(monomial) == 1 and monomial[0][1] == 1 and (atom := monomial[0][0]) not in atoms_of(others):
+            if (atom := only_atom({monomial: 1})) is not None and atom not in atoms_of(others):
                 return self.ring.rewrite(poly, {atom: others}.get, free_in(zero))
         return poly
 
@@ -106,37 +106,32 @@ class ZeroTest:
 
     def _without_inverse(self, poly: Poly) -> Iterator[Poly]:
         """Times a matrix whose inverse carries a free index: M x = 0 only if x = 0."""
-        ring = self.ring
-        taken = free = free_in(poly)
-        terms = [(*opened(ring, monomial, free, taken), c) for monomial, c in poly.items()]
-        options = {
-            (atom.head, atom.args[:-2], slot, index): atom
-            for summand, _, _ in terms
-            for atom in atoms_of(summand)
-            if isinstance(atom.head, Inverse) and not bits_of(atom.args[:-2]) & ~free
-            for slot, index in enumerate(atom.args[-2:])
-            if isinstance(index, Index)
-            and index.free & free & ~bits_of(atom.args[:-2])
-            and index.dim is atom.head.dims[-1]
-        }
-        for (head, given, slot, index), atom in options.items():
-            used = taken | bits_of([a for summand, _, _ in terms for a in atoms_of(summand)])
-            matrix, ends = head.inside(atom, used)
-            inner = ends[1 - slot]
-            matrix = ring.substitute(matrix, {ends[slot]: index})
-            result: Poly = {}
-            for summand, bound, coefficient in terms:
-                (monomial,) = summand
-                carriers = [(a, e) for a, e in monomial if a.free & index.free]
-                far = next((p for p in carriers[0][0].args[-2:] if p is not index), None) if carriers else None
-                pair = (index, far) if slot == 0 else (far, index)
-                if far is not None and not far.free & index.free and carriers == [(head.at((*given, *pair)), 1)]:  # type: ignore[arg-type]
-                    summand = ring.raw_product({without(monomial, carriers[0][0]): 1}, kronecker(ring, index, far))
-                else:
-                    summand = ring.raw_product(ring.substitute(summand, {index: inner}), matrix)
-                    bound |= inner.free
-                accumulate(result, total(ring, summand, bound), coefficient)
-            yield result
+        free = free_in(poly)
+        terms = [(*opened(self.ring, monomial, free, free), c) for monomial, c in poly.items()]
+        atoms = [atom for summand, _, _ in terms for atom in atoms_of(summand)]
+        options = {}
+        for atom in atoms:
+            given = bits_of(atom.args[:-2])
+            for slot, index in enumerate(
+                atom.args[-2:] if isinstance(atom.head, Inverse) and not given & ~free else ()
+            ):
+                if isinstance(index, Index) and index.free & free & ~given and index.dim is atom.head.dims[-1]:
+                    options[atom.head, atom.args[:-2], slot, index] = atom
+        for (_, _, slot, index), atom in options.items():
+            yield linear(*[(c, self._times_matrix(summand, bound, atom, slot, index)) for summand, bound, c in terms])
+
+    def _times_matrix(self, summand: Poly, bound: int, inverse: Atom, slot: int, index: Index) -> Poly:
+        """M applied along `index` to one term, a monomial summed over `bound`. Where that meets inv(M), they cancel."""
+        ring, head, (monomial,) = self.ring, inverse.head, summand
+        assert isinstance(head, Inverse)
+        carriers = tuple([factor for factor in monomial if factor[0].free & index.free])
+        for far in carriers[0][0].args[-2:] if carriers else ():
+            entry = head.at((*inverse.args[:-2], *((far, index) if slot else (index, far))))
+            if carriers == ((entry, 1),) and not far.free & index.free:
+                return total(ring, ring.raw_product({without(monomial, entry): 1}, kronecker(ring, index, far)), bound)
+        matrix, ends = head.inside(inverse, free_in(summand) | bound)
+        matrix, inner = ring.substitute(matrix, {ends[slot]: index}), ends[1 - slot]
+        return total(ring, ring.raw_product(ring.substitute(summand, {index: inner}), matrix), bound | inner.free)
 
     def _summands(self, poly: Poly, taken: int) -> tuple[Poly, ...]:
         """Polynomials whose sum over some new indices is this one, up to a factor: all the terms under one sum.
