@@ -9,8 +9,8 @@ the rest. That is a true point of the full size, on which a sum is a weighted su
 from __future__ import annotations
 
 from collections.abc import Mapping
-from hashlib import shake_128
 from math import prod
+from random import Random
 from typing import NamedTuple
 from zlib import crc32
 
@@ -24,7 +24,7 @@ DISCRETE = ("Binary", "OneHot", "Index")
 
 def _fractions(count: int) -> Array:
     """Fixed random fractions. NumPy's own generators cost more to import and to seed than a verdict does."""
-    return np.asarray(np.frombuffer(shake_128().digest(4 * count), "<u4") / 2**32)
+    return np.asarray(np.frombuffer(Random(0).randbytes(4 * count), "<u4") / 2**32)
 
 
 _FRACTIONS = _fractions(512)
