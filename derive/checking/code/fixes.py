@@ -7,13 +7,11 @@ what lets one edit mend a line that runs many times.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 
 from ...budget import Deadline
-from ...numeric import TooLarge
 from ...readers.code import Subject, Trace, trace, trace_cases
 from ...terms import Edit, Span, sides_fit
 from ...verdicts import Judge
@@ -71,10 +69,8 @@ class Search:
         sampler = self.sample.sampler(mended)
 
         def is_right(other: str) -> bool:
-            with suppress(TooLarge):
-                value, truth = sampler.value(mended.gradients[other]), self.sampler.value(self.truths[other])
-                return value.size == truth.size and np.allclose(value.ravel(), truth.ravel(), 1e-5, 1e-7)
-            return False
+            value, truth = sampler.value(mended.gradients[other]), self.sampler.value(self.truths[other])
+            return value.size == truth.size and np.allclose(value.ravel(), truth.ravel(), 1e-5, 1e-7)
 
         right = [other for other in self.trace.gradients if other not in self.wrong and not self.trace.obstacle(other)]
         return all(not mended.obstacle(other) and is_right(other) for other in [name, *right])

@@ -15,6 +15,7 @@ from ...budget import Deadline
 from ...readers.code import Trace
 from ...readers.code.session import raised_at
 from ...readers.code.trace import error_text
+from ...report import Counterexample
 from ...terms import Diagnostic, shape_text, sides_fit
 from ...verdicts import Decision, Judge
 from .witness import COARSE, Sample, Witness
@@ -85,10 +86,8 @@ class Case:
         if obstacle or not sides:
             return self._numeric(name, obstacle, deadline)
         decision = self.judge.decide(*sides, deadline=deadline)
-        if decision.counterexample and not trace.session.draws:
-            sample = witness.at(decision.counterexample, trace)
-            if sample.usable(name) and sample.matches(trace, name):
-                return Outcome(decision, self)
+        if decision.counterexample and self._bears_out(decision.counterexample, name):
+            return Outcome(decision, self)
         numeric = self._numeric(name, None, Deadline())
         if numeric.decision.verdict == "refuted":
             return numeric
@@ -96,6 +95,13 @@ class Case:
             return Outcome(decision, self)
         message = f"the trace is {decision.verdict}, but the code's own numbers do not confirm that"
         return Outcome(Decision("unproved", "unconfirmed", message), self)
+
+    def _bears_out(self, example: Counterexample, name: str) -> bool:
+        """Whether the real code fails too: at the counterexample, if that can be run, and else at some other point."""
+        if example.note or self.trace.session.draws:
+            return any(sample.slope(name).differs for sample in self.witness.usable(name))
+        sample = self.witness.at(example, self.trace)
+        return sample.usable(name) and sample.matches(self.trace, name)
 
     def _obstacle(self, name: str) -> Diagnostic | None:
         """Why the trace cannot speak for the code."""

@@ -148,5 +148,5 @@ class Loop:
         return settled[value]
 
     def _unknown(self, slot: Slot) -> Term:
-        reason = _OVERWRITTEN if slot.overwritten else _CARRIED
+        reason = _OVERWRITTEN if slot.overwritten and slot.slabs == {None} else _CARRIED
         return self.session.unknown(slot.ends[0][1].shape, reason, slot.written or self.span)

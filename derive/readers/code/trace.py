@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from math import prod
 from operator import add
 from typing import Any
 
@@ -22,7 +23,7 @@ from .session import ACTIVE, Misfit, Session, Split, Stop, Untraceable, raised_a
 from .symbols import Symbol
 from .values import array, kind_of
 
-MOST_CASES = 40
+MOST_CASES, MOST_ENTRIES = 40, 200_000
 DISCRETE = ("Binary", "OneHot", "Index")
 
 
@@ -75,6 +76,10 @@ def subject_of(program: Backward, inputs: Mapping[str, Any]) -> Subject:
     variables = [value for value in declared.values() if isinstance(value, Term)]
     if fault := next((value.fault for value in variables if value.fault), None):
         raise InputError(fault.code, f"in the declaration of `{fault.term.name}`: {fault.message}", help=fault.help)
+    for value in variables:
+        if prod(size.literal or 1 for size in value.shape) > MOST_ENTRIES:
+            message = f"`{value.name}` has more than {MOST_ENTRIES:,} entries, which is too many for the real runs"
+            raise InputError("too-large", message, help="give its sizes names: a proof covers all their values")
     sizes = [size for value in variables for size in (*value.shape, value.params["below"]) if size]
     subject = Subject(program, declared, sizes={name: dim(name) for size in sizes for name in size.names})
     if name := next((name for name in program.wrt or () if name not in subject.continuous), None):

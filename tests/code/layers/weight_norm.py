@@ -1,5 +1,7 @@
 """Weight normalisation, as two plain functions on tensors; a power of the norm is missing."""
 
+import torch
+
 
 def _norm(v):
     return v.contiguous().view(v.size(0), -1).norm(dim=1).view(-1, *([1] * (v.dim() - 1)))
@@ -12,7 +14,7 @@ def forward(v, g):
 
 def backward(dw, cache):
     v, g, n = cache
-    s = (dw * v).flatten(1).sum(1).view_as(g)
+    s = torch.flatten(dw * v, 1).sum(1).view_as(g)
     return g / n * (dw - v * s / n), s / n  # bug
 
 
