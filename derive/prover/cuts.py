@@ -13,13 +13,13 @@ from .fingerprints import Fingerprints
 from .forms import Forms
 from .graph import Node
 from .normal.factors import content
-from .normal.functions import Applied, Held
+from .normal.functions import Applied
 from .normal.leaves import Size
 from .normal.polynomials import Atom, Poly, atoms_of, common_factor, divided, flags_in, linear, merge
 from .normal.positions import HELD, INFINITE
 from .normal.ring import Head, Ring
 from .normal.sums import Sum
-from .normal.templates import as_atom, value_of
+from .normal.templates import Held, as_atom, is_general
 from .normal.zero import ZeroTest
 
 MOST_TERMS = 4  # in a named value that is left open
@@ -59,7 +59,7 @@ def _is_skip_connection(node: Node) -> bool:
 def _merge(forms: Forms, node: Node, partner: Node, seem_equal: bool) -> bool:
     ours, theirs = forms(node), forms(partner)
     held, other = _held(forms.ring, ours), _held(forms.ring, theirs)
-    if _held_heads(held) != _held_heads(other):
+    if not (heads := _held_heads(held)) or heads != _held_heads(other):
         if not (seem_equal and equal(forms.ring, ours, theirs)):
             return False
         other = held
@@ -88,7 +88,9 @@ def _held(ring: Ring, form: Poly) -> Poly:
         return form
     sizes = common_factor(form, lambda atom: isinstance(atom.head, Size) and atom.head.size.positive)
     inner = as_atom(ring, divided(form, sizes, scale := content(form)))
-    return {merge(sizes, [(inner if isinstance(inner.head, Held) else Held.of(ring, inner), 1)]): scale}
+    if isinstance(inner.head, Held) or not is_general(inner):
+        return form
+    return {merge(sizes, [(ring.head(Held, inner.head).at(inner.args), 1)]): scale}
 
 
 def _held_heads(form: Poly) -> set[Head]:
@@ -121,7 +123,7 @@ def equal(ring: Ring, left: Poly, right: Poly) -> bool:
 def _unfolded(ring: Ring, form: Poly, head: Head) -> Poly:
     def rule(atom: Atom) -> Atom | Poly | None:
         if atom.head is head and isinstance(head, Held):
-            return value_of(head.operand(atom))
+            return head.value(atom)
         return atom if not atom.flags & HELD or isinstance(atom.head, Held | Applied) else None
 
     return ring.rewrite(form, rule, faithful=True)

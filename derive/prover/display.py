@@ -7,17 +7,16 @@ from fractions import Fraction
 from ..terms import ONE, ZERO, Dim
 from .formula import Formula, Letter
 from .intervals import Number
-from .normal.extremes import Argmax
-from .normal.functions import Applied, Held
+from .normal.functions import Applied
 from .normal.guards import Constraint, Delta
-from .normal.leaves import Entry, Infinity, LabelEntry, Pi, Place, Radix, Size
+from .normal.leaves import Entry, Pi, Place, Radix, Size
 from .normal.matrices import Cholesky, Determinant, Inverse
 from .normal.polynomials import Atom, Monomial, Poly, accumulate, free_in
 from .normal.positions import Index, Label, Position, bits_of
-from .normal.powers import Reciprocal, Root, Step
+from .normal.powers import Equal, Reciprocal, Root, Step
 from .normal.ring import Ring, TooLarge
 from .normal.sums import Sum
-from .normal.templates import Group, Template, Wrapper, value_of
+from .normal.templates import Held, Template, Wrapper, value_of
 
 MOST_ATOMS = 4000  # a shared atom is written out wherever it stands, so a formula can be far larger than its form
 _MATRICES = {Determinant: "det", Inverse: "inv", Cholesky: "cholesky"}
@@ -73,38 +72,34 @@ class Display:
         if self.room < 0:
             raise TooLarge
         head = atom.head
-        if isinstance(head, Wrapper):
-            inner = self._atom(head.operand(atom), taken)
-            if isinstance(head, Step):
-                return Formula("mask", ">", (inner, _number(0))[:: head.sign])
-            if isinstance(head, Applied):
-                return Formula("function" if isinstance(head.function, str) else "apply", head.function, (inner,))
-            return (
-                inner
-                if isinstance(head, Held)
-                else Formula("function", "abs", (inner,))
-                if isinstance(head, Root)
-                else _power(inner, -1)
-            )
-        if isinstance(head, Template):
-            body, bound = head.inside(atom, taken)
-            inner, letters = self.formula(body, taken | bits_of(bound)), tuple(map(letter, bound))
-            if isinstance(head, Group | Sum | Argmax):
-                return Formula("sum" if isinstance(head, Sum) else "argmax", letters, (inner,)) if bound else inner
+        match head:
+            case Held():
+                return self.formula(head.value(atom), taken)
+            case Wrapper():
+                return _wrapped(head, self._atom(head.operand(atom), taken))
+            case Template():
+                return self._template(head, atom, taken)
+            case Constraint():
+                sides = tuple([self._side(atom.args[0], sign, taken) for sign in (1, -1)])
+                return Formula("mask", "==" if isinstance(head, Delta) else ">=", sides)
+            case Entry():
+                places = tuple([self._position(arg, taken) for arg in atom.args])
+                return Formula("label" if head.kind == "OneHot" else "entry", head.term, places)
+            case Place():
+                return self._position(atom.args[0], taken)
+            case Size():
+                return Formula("size", head.size)
+            case Radix():
+                return _number(head.value)
+        return Formula("pi" if isinstance(head, Pi) else "inf")
+
+    def _template(self, head: Template, atom: Atom, taken: int) -> Formula:
+        body, bound = head.inside(atom, taken)
+        inner, letters = self.formula(body, taken | bits_of(bound)), tuple(map(letter, bound))
+        if type(head) in _MATRICES:
             slots = [self._position(arg, taken) for arg in atom.args[len(head.params) :]]
             return Formula("matrix", (_MATRICES[type(head)], *letters), (inner, *slots))
-        if isinstance(head, Constraint):
-            (gap,) = atom.args
-            sides = tuple([self._side(gap, sign, taken) for sign in (1, -1)])
-            return Formula("mask", "==" if isinstance(head, Delta) else ">=", sides)
-        places = tuple([self._position(arg, taken) for arg in atom.args])
-        if isinstance(head, Entry):
-            return Formula(
-                "label" if isinstance(head, LabelEntry) and head.kind == "OneHot" else "entry", head.term, places
-            )
-        if isinstance(head, Size | Radix):
-            return Formula("size", head.size) if isinstance(head, Size) else _number(head.value)
-        return places[0] if isinstance(head, Place) else Formula({Pi: "pi", Infinity: "inf"}[type(head)])
+        return Formula("sum" if isinstance(head, Sum) else "argmax", letters, (inner,)) if bound else inner
 
     def _side(self, gap: Position, sign: int, taken: int) -> Formula:
         """The terms of one sign, made positive."""
@@ -126,3 +121,14 @@ def _scale(size: Dim) -> list[Formula]:
     if size.literal is not None:
         return [_number(size.literal)] * (size is not ONE)
     return [_number(-1), Formula("size", -size)] if size.terms[0][1] < 0 else [Formula("size", size)]
+
+
+def _wrapped(head: Wrapper, inner: Formula) -> Formula:
+    match head:
+        case Step():
+            return Formula("mask", ">", (inner, _number(0))[:: head.sign])
+        case Equal():
+            return Formula("mask", "==", (inner, _number(0)))
+        case Applied():
+            return Formula("function" if isinstance(head.function, str) else "apply", head.function, (inner,))
+    return Formula("function", "abs", (inner,)) if isinstance(head, Root) else _power(inner, -1)

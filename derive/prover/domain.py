@@ -11,7 +11,7 @@ from .graph import Node, Unsupported
 from .intervals import NONNEGATIVE, POSITIVE, REAL, Interval
 from .kinks import is_free, is_harmless
 from .needs import KINKS, Need, Needs
-from .normal.evidence import is_analytic
+from .normal.evidence import is_analytic, is_nonzero_at_most_sizes
 from .normal.factors import factored, learn
 from .normal.polynomials import Atom, lone
 from .normal.zero import ZeroTest
@@ -68,8 +68,8 @@ class Domain:
             if bounds := self._implied(need):
                 learn(forms.ring, forms(node), bounds)
             if need.relation in (*_DENOMINATORS, "positive"):
-                for atom in _vanishing_factors(forms, node):
-                    if given or is_analytic(atom):
+                for atom in _vanishing_factors(forms, node) or ():
+                    if given or _is_seldom_zero(atom, need):
                         learn(forms.ring, lone(atom), REAL, nonzero=True)
 
     def unmet(self, forms: Forms) -> NoProof | None:
@@ -93,7 +93,8 @@ class Domain:
         if relation in _DENOMINATORS:
             node = self.lower(term)
             fixed = not need.selector and not (need.guard and self.lower(need.guard).inputs)  # the same entries always
-            if forms.nonzero_node(node) or (fixed and all(map(is_analytic, _vanishing_factors(forms, node)))):
+            atoms = _vanishing_factors(forms, node) if fixed else None
+            if forms.nonzero_node(node) or (atoms is not None and all(_is_seldom_zero(atom, need) for atom in atoms)):
                 return True
         failing = build({"positive": "le", "nonnegative": "lt", "base": "lt"}.get(relation, "eq"), term, 0)
         return ZeroTest(forms.ring).vanishes(forms.of(failing * need.guard if need.guard else failing))
@@ -117,10 +118,15 @@ class Domain:
         return tuple(found.values())
 
 
-def _vanishing_factors(forms: Forms, node: Node) -> list[Atom]:
-    """Atoms, one of which is zero wherever the node is. A form that is 0 has none, and leaves no point defined."""
-    forms_of_factors = [form for form, _ in forms.factors(node, through_roots=True)]
-    return [atom for form in forms_of_factors for atom, _ in factored(forms.ring, form)[1]]
+def _vanishing_factors(forms: Forms, node: Node) -> list[Atom] | None:
+    """Atoms, one of which is zero wherever the node is; None if it always is."""
+    parts = [factored(forms.ring, form) for form, _ in forms.factors(node, through_roots=True)]
+    return [atom for _, factors in parts for atom, _ in factors] if all(scale for scale, _ in parts) else None
+
+
+def _is_seldom_zero(atom: Atom, need: Need) -> bool:
+    """Given a point where every side is defined. That says nothing of a base whose exponent is positive there."""
+    return is_analytic(atom) and (need.relation != "divisor" or is_nonzero_at_most_sizes(atom))
 
 
 def _is_random(node: Node) -> bool:

@@ -105,6 +105,8 @@ class Fingerprints:
                 return np.asarray(_MAPS[node.data](args[0]))
             case "map":
                 return np.asarray(0.5 + 0.4 * np.sin(args[0] + node.data[1] + len(node.data[0].name)))
+            case "mask" if node.data != "==" and node.args[0].reach:  # leaky, so that a deep network does not die
+                return np.asarray(0.1 + 0.8 * _MASKS[node.data](args[0], 0))
             case "mask":
                 return np.asarray(1.0 * _MASKS[node.data](args[0], 0))
             case "winner":

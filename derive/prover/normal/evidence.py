@@ -3,16 +3,16 @@ every choice of the discrete variables. Without it nothing is cancelled and no t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 
 from .guards import equal_zero
-from .leaves import Entry, Place
-from .polynomials import UNITY, Atom, Poly, atoms_of, bounds_of, constant, lone, only_atom, without
+from .leaves import Entry, Place, Size
+from .polynomials import Atom, Poly, atoms_of, bounds_of, constant, lone, only_atom, without
 from .positions import GUARDED, HELD, LABELLED, ROUGH, STRUCTURED, Index, Label, Position, bits_of
-from .ring import Ring
 from .sums import Sum, total
-from .templates import Group, Wrapper
+from .templates import Group, Held, Wrapper
 
 
 def is_nonzero(atom: Atom) -> bool:
@@ -21,9 +21,11 @@ def is_nonzero(atom: Atom) -> bool:
         return True
     if isinstance(head, Wrapper) and head.keeps_zeros:
         return is_nonzero(head.operand(atom))
+    if isinstance(head, Held):
+        return is_nonzero(head.inner.at(head.ring.axes(head.dims)))
     if head.nonzero is None:
         head.nonzero = False  # while it is being decided
-        head.nonzero = moves(lone(atom)) or _nonzero_somewhere(head.ring, atom)
+        head.nonzero = moves(lone(atom)) or any(bounds_of(value).nonzero for value in _samples(atom))
     return head.nonzero
 
 
@@ -73,6 +75,8 @@ def _atom_moves(atom: Atom, along: Sequence[Index], allowed: int, bound: int) ->
         telling = [arg.free & bits_of(along) for arg in atom.args if not (arg.free & bound or arg.flags & LABELLED)]
         apart = all(index.free in telling for index in along) and not (along and head.symmetries)
         return apart and not bound & ~own
+    if isinstance(head, Held):
+        return not bound and moves(head.value(atom), along, allowed)  # no deeper, so that depth costs nothing
     if not isinstance(head, Group | Wrapper | Sum):
         return False
     body, inner = head.inside(atom, bound | bits_of(along))
@@ -94,25 +98,25 @@ def _atom_moves(atom: Atom, along: Sequence[Index], allowed: int, bound: int) ->
     return False
 
 
-def _nonzero_somewhere(ring: Ring, atom: Atom) -> bool:
-    """An analytic function that is not zero at one point is almost nowhere zero. The points tried have all the entries
-    of each variable equal, so that they exist at every size."""
-    if atom.flags & (ROUGH | HELD) or not atom.head.reach or _has_limits(atom):
-        return False
-    reach = atom.head.reach
+def is_nonzero_at_most_sizes(atom: Atom) -> bool:
+    sizes_alone = (value and all(isinstance(a.head, Size) for a in atoms_of(value)) for value in _samples(atom))
+    return is_nonzero(atom) or any(sizes_alone)
+
+
+def _samples(atom: Atom) -> Iterator[Poly]:
+    """An analytic function that is not zero at one point is almost nowhere zero. These are its values at some points
+    that exist at every size: all the entries of each variable are equal."""
+    if atom.flags & (ROUGH | HELD) or not (reach := atom.head.reach) or _has_limits(atom):
+        return
+
+    def at_point(ones: int, inner: Atom) -> Atom | Poly | None:
+        head = inner.head
+        if not isinstance(head, Entry) or not head.reach:
+            return None if head.reach else inner
+        return constant(Fraction(1, 2) if head.kind != "Real" else int(bool(head.reach & ones)))
+
     for ones in dict.fromkeys((0, reach, reach & -reach, 1 << reach.bit_length() - 1)):
-
-        def at_point(inner: Atom, ones: int = ones) -> Atom | Poly | None:
-            head = inner.head
-            if not isinstance(head, Entry) or not head.reach:
-                return None if head.reach else inner
-            if head.kind == "Real":
-                return UNITY if head.reach & ones else {}
-            return constant(Fraction(1, 2))
-
-        if bounds_of(ring.rewrite(lone(atom), at_point)).nonzero:
-            return True
-    return False
+        yield atom.head.ring.rewrite(lone(atom), partial(at_point, ones))
 
 
 def _has_limits(atom: Atom) -> bool:
@@ -135,7 +139,7 @@ def is_analytic(atom: Atom) -> bool:
         return not atom.flags & ROUGH
     labels: set[Position] = set()
     pending = [atom]
-    while pending and not atom.flags & GUARDED:
+    while pending and not atom.flags & (GUARDED | HELD):
         inner = pending.pop()
         labels |= {arg for arg in inner.args if not isinstance(arg, Index)}
         if isinstance(inner.head, Place) or (

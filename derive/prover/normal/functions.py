@@ -12,7 +12,7 @@ from .cases import by_cases, masks_in
 from .factors import factored, leading_sign
 from .leaves import Pi, prime_factors
 from .polynomials import UNITY, Atom, Monomial, Poly, accumulate, constant, flags_in, linear, lone, merge, whole
-from .positions import HELD, INFINITE, ROUGH
+from .positions import INFINITE, ROUGH
 from .powers import Reciprocal, Root, magnitude, power
 from .ring import Head, Ring
 from .templates import Wrapper, as_atom, value_of
@@ -45,19 +45,6 @@ class Applied(Wrapper):
             return None
         square = linear((1, UNITY), (-1, lone(Applied.of(self.ring, self.operand(atom), "sin"), 2)))
         return self.ring.settle(self.ring.raw_product({merge(monomial, [(atom, -2)]): 1}, square))
-
-
-class Held(Wrapper):
-    """The operand itself, left unexpanded."""
-
-    keeps_zeros = True
-
-    def __init__(self, ring: Ring, inner: Head) -> None:
-        super().__init__(ring, inner)
-        self.flags |= HELD
-
-    def apply(self, value: Poly) -> Poly:
-        return value
 
 
 def _is(atom: Atom, function: str) -> bool:

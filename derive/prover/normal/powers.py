@@ -12,10 +12,24 @@ from .evidence import is_nonzero
 from .factors import factored
 from .guards import at_least_zero, equal_zero
 from .leaves import Mask, as_position, prime_factors
-from .polynomials import UNITY, Atom, Monomial, Poly, complement, flags_in, linear, lone, merge, ratio, whole, without
-from .positions import ARGMAX, ROUGH
+from .polynomials import (
+    UNITY,
+    Atom,
+    Monomial,
+    Poly,
+    atoms_of,
+    complement,
+    flags_in,
+    linear,
+    lone,
+    merge,
+    ratio,
+    whole,
+    without,
+)
+from .positions import ARGMAX, GUARDED, ROUGH
 from .ring import Head, Ring
-from .templates import Group, Wrapper, value_of
+from .templates import Group, Wrapper, as_atom, value_of
 
 
 class Step(Mask, Wrapper):
@@ -33,6 +47,17 @@ class Step(Mask, Wrapper):
         if self.sign < 0 and (Step.of(self.ring, self.operand(atom), 1), 1) in monomial:
             return {}
         return super().react(atom, exponent, monomial)
+
+
+class Equal(Mask, Wrapper):
+    """[operand = 0], for rearranged labels: it becomes a delta once the rearrangement has been resolved."""
+
+    def __init__(self, ring: Ring, inner: Head) -> None:
+        Wrapper.__init__(self, ring, inner)
+        self.flags |= ROUGH
+
+    def apply(self, value: Poly) -> Poly:
+        return compare(self.ring, value, "==")
 
 
 def _atom_signs(ring: Ring, atom: Atom) -> tuple[Poly, Poly]:
@@ -81,6 +106,9 @@ def compare(ring: Ring, poly: Poly, relation: str) -> Poly:
             if relation == "==":
                 return equal_zero(ring, position)
             return at_least_zero(ring, position if relation == ">=" else ring.combine([(position, ONE)], -ONE))
+        atoms = atoms_of(value)
+        if relation == "==" and flags_in(value) & GUARDED and not any(a.head.reach or a.flags & ROUGH for a in atoms):
+            return lone(Equal.of(ring, as_atom(ring, value)))
         above, below = _signs_beside_maximum(ring, value) or _signs(ring, value)
         return above if relation == ">" else linear((1, UNITY), (-1, below), (-(relation == "=="), above))
 

@@ -14,7 +14,7 @@ from .polynomials import Args, Atom, Bound, Monomial, Poly, accumulate, bounds_o
 from .positions import GUARDED, STRUCTURED, Index, Position, bits_of
 from .ring import Head, Ring
 from .splitting import pieces
-from .templates import Template
+from .templates import Held, Template
 
 
 class Sum(Template):
@@ -203,7 +203,7 @@ def _slots(monomial: Monomial, bound: int, hidden: int = 0) -> Iterator[tuple[He
     for atom, _ in monomial:
         if not atom.free & bound:
             continue
-        if isinstance(atom.head, Entry | Constraint):
+        if isinstance(atom.head, Entry | Held | Constraint):
             for axis, arg in enumerate(atom.args):
                 if arg.free & bound and not (arg.free & hidden and atom.head.dims):
                     yield atom.head, axis, arg

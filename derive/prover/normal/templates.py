@@ -22,7 +22,7 @@ from .polynomials import (
     lone,
     only_atom,
 )
-from .positions import Index, bits_of
+from .positions import GUARDED, HELD, LABELLED, ROUGH, STRUCTURED, Index, bits_of
 from .ring import Head, Ring
 
 MOST_NUMBERINGS = 240  # past this the numbering may not be canonical, which can lose a proof but not make one
@@ -164,6 +164,19 @@ class Wrapper(Head):
 
     def remade(self, atom: Atom, body: Poly, bound: Bound) -> Poly:
         return self.apply(body)
+
+
+class Held(Head):
+    """A value left unexpanded, as though it had been declared: it can stand at any positions."""
+
+    def __init__(self, ring: Ring, inner: Head) -> None:
+        flags = inner.flags & ~(STRUCTURED | GUARDED | LABELLED) | HELD | ROUGH * bool(inner.flags & LABELLED)
+        super().__init__(ring, inner.dims, flags, inner.reach)
+        self.inner, self.symmetries = inner, inner.symmetries
+
+    def value(self, atom: Atom) -> Poly:
+        value = self.inner.moved(atom.args)
+        return value_of(value) if isinstance(value, Atom) else value
 
 
 def _numberings(body: Poly, indices: Bound, free: int, ordered: bool) -> Iterator[Sequence[Index]]:
