@@ -110,7 +110,7 @@ class Domain:
                 used = need in self._assumed or (need.everywhere and need.relation == "definite")
             if used:
                 relation = _REPORTED_AS.get(need.relation, need.relation)
-                term = need.subject if need.relation == "base" else need.term
+                term = need.subject if need.relation in ("base", "divisor") else need.term
                 found.setdefault((relation, self.lower(term).bare), Condition(relation, term))
         for relation, node in list(found):  # norm(x) != 0 says that the root in it has no kink
             while relation in ("nonzero", "positive") and node.kind == "power":

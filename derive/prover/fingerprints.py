@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from math import erf, prod
+from math import erf, inf, prod
 from random import Random
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..terms import Dim
 from .graph import Node
 
 Array = NDArray[np.float64]
-LONGEST_AXIS = 12
+LONGEST_AXIS, MOST_STEPS = 12, 1000  # any other long axis is shortened
 _MAPS: dict[Any, Callable[[Array], Array]] = {
     "exp": np.exp,
     "log": lambda x: np.log(np.abs(x)),
@@ -37,6 +37,9 @@ class Fingerprints:
         self._lengths: dict[Dim, int] = {}
 
     def evaluate(self, nodes: Sequence[Node]) -> None:
+        for node in nodes:  # an axis that is read step by step keeps its length
+            if node.kind == "guard" and len(node.shape) == 1 and (node.shape[0].literal or inf) <= MOST_STEPS:
+                self._lengths.setdefault(node.shape[0], node.shape[0].at({}))
         with np.errstate(all="ignore"):
             for node in nodes:
                 if node not in self.values:

@@ -22,7 +22,7 @@ class Need(NamedTuple):
     | `positive` `nonnegative` `nonzero` | under a log, under a root, in a denominator                        |
     | `invertible` `definite`            | under `inv`, under `cholesky`                                      |
     | `base`                             | a power whose exponent varies: the base is >= 0, or that is whole  |
-    | `divisor`                          | the base of such a power, not 0 in case the exponent is negative   |
+    | `divisor`                          | such a power: the base is not 0, in case the exponent is negative  |
     | `finite`                           | a `max`, in which not every entry is -inf                          |
     | `no-kink` `root` `no-tie`          | to be smooth: not 0 in a mask or under a root; a `max` has no tie  |
     """
@@ -42,7 +42,7 @@ class Need(NamedTuple):
         """The term whose sign this is about."""
         if self.relation == "invertible":
             return build("det", self.term)
-        return self.term.args[0] if self.relation in ("base", "no-tie") else self.term
+        return self.term.args[0] if self.relation in ("base", "divisor", "no-tie") else self.term
 
 
 class _Path(NamedTuple):
@@ -128,7 +128,7 @@ class Needs:
         if exponent is None:
             if self.ranges(base).positive:
                 return []
-            divisor = [Need("divisor", base)] * (self.ranges(term.args[1]).low < 0)
+            divisor = [Need("divisor", term)] * (self.ranges(term.args[1]).low < 0)
             return [Need("base", term), *divisor, *self._kink(base, "root")]
         needs = self._sign("nonzero", base) if exponent < 0 else []
         if exponent.denominator == 1:
