@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
 
-from ..prover.formula import Formula, Letter
 from ..terms import ONE, Dim, Shape, Term
+from ..terms.formula import Formula, Letter
 
 Positions = tuple[Formula, ...]
 _numbers = count(-1, -1)  # the prover counts its letters upwards

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..prover.formula import Formula, Letter
 from ..terms import Dim, Term, squeezed
+from ..terms.formula import Formula, Letter
 
 Array = Any
 Scope = Mapping[Letter, Array]

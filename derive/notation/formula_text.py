@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..prover.formula import Formula, Letter
+from ..terms.formula import Formula, Letter
 from .boxes import Box, entry, letter, word
 from .indexed import formula_box, index_letters
 from .plain import plain

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import count
 
-from ..prover.formula import Formula, Letter
+from ..terms.formula import Formula, Letter
 from .boxes import (
     TRANSPOSE,
     Binding,

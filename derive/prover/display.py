@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from ..terms import ONE, ZERO, Dim
-from .formula import Formula, Letter
+from ..terms.formula import Formula, Letter
 from .intervals import Number
 from .normal.functions import Applied
 from .normal.guards import Constraint, Delta

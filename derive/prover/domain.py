@@ -112,7 +112,9 @@ class Domain:
                 relation = _REPORTED_AS.get(need.relation, need.relation)
                 term = need.subject if need.relation in ("base", "divisor") else need.term
                 found.setdefault((relation, self.lower(term).bare), Condition(relation, term))
-        for relation, node in list(found):  # norm(x) != 0 says that the root in it has no kink
+        for relation, node in list(found):  # x > 0 says x != 0; norm(x) != 0 says that the root in it has no kink
+            for weaker in ("nonzero", "nonnegative", "no-kink") if relation == "positive" else ():
+                found.pop((weaker, node), None)
             while relation in ("nonzero", "positive") and node.kind == "power":
                 found.pop(("no-kink", node := node.args[0].bare), None)
         return tuple(found.values())

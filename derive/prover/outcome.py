@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..terms import Term
-from .formula import Formula, Letter
+from ..terms.formula import Formula, Letter
 
 
 class Condition(NamedTuple):

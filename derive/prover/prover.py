@@ -9,12 +9,12 @@ from operator import attrgetter
 
 from ..budget import Deadline
 from ..terms import Term, postorder
+from ..terms.formula import Formula, Letter
 from . import cuts
 from .display import Display, letter
 from .domain import Domain
 from .fingerprints import Fingerprints
 from .forms import Forms
-from .formula import Formula, Letter
 from .graph import Node, Unsupported
 from .lowering import Lowering
 from .needs import Needs

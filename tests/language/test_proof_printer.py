@@ -6,9 +6,9 @@ import pytest
 from derive.checking.targets import built_in
 from derive.notation.formula_text import formula_text
 from derive.notation.proof import proof_text
-from derive.prover.formula import Formula, Letter
 from derive.readers.proof import read_proof
 from derive.terms import build, dim, number, shape_text, variable
+from derive.terms.formula import Formula, Letter
 
 A, B = variable("A", "nn"), variable("B", "nn")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..terms import Dim
+from .dims import Dim
 
 
 class Letter(NamedTuple):
