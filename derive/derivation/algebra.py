@@ -11,8 +11,8 @@ from ..advice.workbench import length, polished
 from ..notation.boxes import EMPTY, EQUALS, Box, entry, operator, word
 from ..notation.breaking import width
 from ..notation.indexed import formula_box, index_letters
-from ..prover import Formula
 from ..terms import OPS, Term, subterms
+from ..terms.formula import Formula
 from . import entries
 from .checks import MOST_OPENED, Grounds, Underived
 from .formulas import Positions, fresh, letters_of, nodes, upright

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ..budget import Deadline
 from ..numeric import Sampler
-from ..prover import Formula, Proof, Prover, TooLarge, Unsupported
+from ..prover import Proof, Prover, TooLarge, Unsupported
 from ..terms import Term, sides_fit
+from ..terms.formula import Formula
 from ..verdicts import Judge
 from .formulas import Positions, letters_of, nodes, renamed
 from .program import STRUCTURED, Program, leaves, opened

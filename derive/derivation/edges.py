@@ -14,8 +14,8 @@ from ..advice.workbench import polished, swapped
 from ..notation.boxes import EQUALS, fence, joined, primed
 from ..notation.matrix import slashed, term_box
 from ..notation.symbols import Symbols
-from ..prover import Formula, Letter
 from ..terms import OPS, Term, build, named, subterms, variable
+from ..terms.formula import Formula, Letter
 from .checks import Checks, Underived
 from .entries import entry
 from .formulas import (

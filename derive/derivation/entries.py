@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from ..prover import Formula, Letter
 from ..terms import ONE, OPS, ZERO, Dim, Term, size_of, squeezed
+from ..terms.formula import Formula, Letter
 from ..terms.ops.entrywise import SYMBOLS
 from ..terms.ops.linear import einsum_labels
 from ..terms.shapes import axes_of, axis_of

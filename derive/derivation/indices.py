@@ -4,8 +4,8 @@ from ..notation import boxes
 from ..notation.boxes import EMPTY, Box
 from ..notation.breaking import width
 from ..notation.indexed import delta, formula_box, index_letters
-from ..prover import Formula, Letter
 from ..terms import Term
+from ..terms.formula import Formula, Letter
 from . import formulas
 from .edges import Entrywise
 from .entries import entry

@@ -5,8 +5,9 @@ import pytest
 from derive.derivation.entries import entry
 from derive.derivation.formulas import collapsed, fresh, letters_of, renamed
 from derive.derivation.numbers import agree
-from derive.prover import Formula, Prover
+from derive.prover import Prover
 from derive.readers.proof import read_proof
+from derive.terms.formula import Formula
 
 DECLARATIONS = """
 A: Real(n, n)
