@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 from .advice import LONGEST, Gradient, gradients
 from .budget import Deadline
 from .checking import load, load_source
+from .checking.failures import of_exception
 from .checking.targets import Target, resolve
+from .checking.watchdog import Stopped, watched
 from .notation.proof import as_side, proof_text
 from .terms import InputError, Problem, Term, build, squeezed, subterms
 from .verdicts import Judge
@@ -143,8 +145,11 @@ def find(
         help = "name the gradient that arrives at it with `--upstream`" if fault.code == "not-scalar" else fault.help
         raise InputError(fault.code, fault.message, fault.term.span or value.span, help)
     loss = build("sum", seeds[0] * value) if seeds else value
-    deadline = Deadline(timeout * len(targets))
-    found = gradients(problem, loss, targets, Judge(seed), deadline, longest if len(targets) == 1 else 0)
+    seconds, longest = timeout * len(targets), longest if len(targets) == 1 else 0
+    try:
+        found = watched(partial(gradients, problem, loss, targets, Judge(seed), Deadline(seconds), longest), seconds)
+    except Stopped as error:
+        raise InputError("unproved", f"no formula for the gradient was found: {of_exception(error).reason}") from None
     return Gradients(problem, derivatives, found)
 
 

@@ -7,7 +7,6 @@ Cancelling ignores domains, which is why nothing here is shown before it has bee
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from decimal import Decimal
 from fractions import Fraction
 from math import gcd, prod
 from typing import Any
@@ -15,75 +14,21 @@ from typing import Any
 from ..terms import ONE, OPS, Dim, Shape, Slice, Term, dim, postorder, size_of, squeezed
 from ..terms.dims import Floor
 from ..terms.shapes import axes_of
-
-Rational = Fraction | int
-Monomial = tuple[tuple[Term, Rational], ...]  # atoms with their exponents, oldest first
-Poly = dict[Monomial, Rational]
-
-UNIT: Poly = {(): 1}
-PRODUCTS = ("matmul", "einsum", "outer", "kron")  # linear in every operand
-MOVES = ("T", "mT", "transpose", "diag", "trace", "reshape", "index", "pad", "flip", "windows")
-LINEAR = (*PRODUCTS, *MOVES, "sum", "mean", "cumsum", "tril", "triu", "solve")
-WEIGHTS = {"T": 0.3, "mT": 0.3, "transpose": 0.6, "neg": 0.9, "div": 1.05}  # other operations: 1
+from .nodes import LINEAR, Nodes, linear_operands
+from .polynomials import UNIT, Monomial, Poly, Rational, atoms_of, exact, magnitude, scaled, single, total
 
 
-def linear_operands(term: Term) -> range:
-    if term.op in PRODUCTS:
-        return range(len(term.args))
-    return range(1, 2) if term.op == "solve" else range(term.op in LINEAR)
-
-
-def _weight(term: Term) -> float:
-    if term.op == "einsum":
-        return 1.2 * len(term.args)
-    if term.op == "index":  # a value that has been computed is worth reusing, even with an axis added
-        return 0.8 if term.args[0].op == "named" else 1.5 if term.rank > 2 else 1.0
-    return WEIGHTS.get(term.op, 1.0)
-
-
-def exact(value: Rational) -> Rational:
-    """Integers hash and multiply far faster than fractions."""
-    return value.numerator if value.denominator == 1 else value
-
-
-def magnitude(value: Rational) -> Rational:
-    return -value if value < 0 else value
-
-
-def total(polys: Iterable[Poly]) -> Poly:
-    result: Poly = {}
-    for poly in polys:
-        for monomial, coefficient in poly.items():
-            result[monomial] = exact(result.get(monomial, 0) + coefficient)
-    return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
-
-
-def scaled(poly: Poly, factor: Rational) -> Poly:
-    return {monomial: exact(coefficient * factor) for monomial, coefficient in poly.items()} if factor else {}
-
-
-def single(atom: Term, exponent: Rational = 1) -> Poly:
-    return {((atom, exponent),): 1}
-
-
-def atoms_of(poly: Poly) -> list[Term]:
-    return list(dict.fromkeys(atom for monomial in poly for atom, _ in monomial))
-
-
-class Algebra:
+class Algebra(Nodes):
     def __init__(self, hidden: Callable[[Term], bool] = lambda _: False) -> None:
         """A `hidden` name or `stop_gradient` is seen through."""
+        super().__init__()
         self.hidden = hidden
         self.brackets: dict[Term, Poly] = {}
         self._polys: dict[Term, Poly] = {}
-        self._nodes: dict[Any, Term] = {}
         self._ages: dict[Term, int] = {}
         self._written: dict[frozenset[tuple[Monomial, Rational]], Term] = {}
         self._roots: set[Term] = set()  # products and numbers that are atoms only under a fractional power
         self._spellings: dict[tuple[int, tuple[int, ...]], Any] = {}  # the file's own way to name some axes
-        self._decimals: set[Rational] = set()  # fractions that the file writes with a point
-        self._sizes: dict[Term, tuple[frozenset[Term], int]] = {}
-        self._costs: dict[Term, float] = {}
 
     def tidy(self, term: Term) -> Term:
         return self.write(self.read(term))
@@ -99,23 +44,6 @@ class Algebra:
         if poly == {(): -1}:
             return self.node("neg", ones)
         return ones if poly in ({}, UNIT) else self.node("mul", term, ones)
-
-    def node(self, op: str, *args: Term, **params: Any) -> Term:
-        key = (op, args, *sorted(params.items()))
-        if (term := self._nodes.get(key)) is None:
-            term = self._nodes[key] = Term(op, args, params)
-        return term
-
-    def cost(self, term: Term) -> float:
-        """Mostly the distinct operations, and a little the length of the text."""
-        if term not in self._costs:
-            for t in postorder([term], lambda t: () if t.name else t.args, self._sizes):
-                parts = [] if t.name else [self._sizes[arg] for arg in t.args]
-                own = frozenset([t] if parts or (t.shape and not t.name) else [])
-                self._sizes[t] = own.union(*[ops for ops, _ in parts]), 1 + sum([size for _, size in parts])
-            ops, size = self._sizes[term]
-            self._costs[term] = round(sum(map(_weight, ops)) + 0.08 * min(size, 10**6), 6)
-        return self._costs[term]
 
     # Arithmetic
 
@@ -225,8 +153,8 @@ class Algebra:
         args = [self._polys[arg] for arg in term.args]
         match term.op:
             case "number":
-                if "." in (term.params["text"] or ""):
-                    self._decimals.add(term.params["value"])
+                if (text := term.params["text"]) and term.span and term.params["value"].denominator > 1:
+                    self.decimals.setdefault(term.params["value"], text)
                 return scaled(UNIT, term.params["value"])
             case "ones" | "zeros":
                 return scaled(UNIT, term.op == "ones")
@@ -246,6 +174,8 @@ class Algebra:
                 return self.power(args[0], Fraction(1, 2))
             case "pow" if not atoms_of(args[1]):
                 return self.power(args[0], args[1].get((), 0))
+            case "gt" | "ge" | "lt" | "le" if atoms_of(args[1]) and not atoms_of(args[0]):  # x < 6, not 6 > x
+                return self.read(self.node({"g": "l", "l": "g"}[term.op[0]] + term.op[1], *term.args[::-1]))
             case "sum" | "mean":
                 return self._sum(term, args[0])
             case "T" | "mT" if term.rank < 2 or term.args[0].op == "eye":
@@ -312,11 +242,6 @@ class Algebra:
 
     # Writing
 
-    def number(self, value: Rational) -> Term:
-        is_decimal = value.denominator > 1 and 10**20 % value.denominator == 0
-        text = str(Decimal(value.numerator) / value.denominator) if is_decimal else None
-        return self.node("number", value=Fraction(value), text=text if text and Fraction(text) == value else None)
-
     def write(self, poly: Poly) -> Term:
         key = frozenset(poly.items())
         if (term := self._written.get(key)) is None:
@@ -336,13 +261,10 @@ class Algebra:
             if coefficient < 0 and exponent == 1 and (opposite := self._opposite(atom)):
                 del factors[atom]
                 atom, coefficient, factors[opposite] = opposite, -coefficient, 1
-            self._absorb(atom, factors)
-        top, bottom = magnitude(coefficient.numerator), coefficient.denominator
-        decimal = bottom > 1 and (
-            magnitude(coefficient) in self._decimals or (top > 1 and bottom > 8 and 10**20 % bottom == 0)
-        )
-        above = [self.number(magnitude(coefficient) if decimal else top)] * (top != 1 or decimal)
-        below = [self.number(bottom)] * (bottom != 1 and not decimal)
+            coefficient *= self._absorb(atom, factors, coefficient)
+        size = magnitude(coefficient)
+        top, bottom = (size, 1) if self.is_decimal(size) else (size.numerator, size.denominator)
+        above, below = ([self.number(n)] * (n != 1) for n in (top, bottom))
         for atom, exponent in sorted(factors.items(), key=lambda f: self._precedence(f[0], factors)):
             if exponent:
                 (above if exponent > 0 else below).append(self._write_power(atom, magnitude(exponent)))
@@ -351,20 +273,21 @@ class Algebra:
             above[0] = self.node("neg", above[0])
         return self.node("div", self._chain(above), self._chain(below)) if below else self._chain(above)
 
-    def _absorb(self, atom: Term, factors: dict[Term, Rational]) -> None:
-        """A sum over its count is a mean, and `x**k * x` is `x**(k + 1)`."""
-        exponent, merged = factors.get(atom, 0), None
+    def _absorb(self, atom: Term, factors: dict[Term, Rational], coefficient: Rational) -> Rational:
+        """A sum over its count is a mean, and `x**k * x` is `x**(k + 1)`. Returns what the coefficient gains."""
+        exponent = factors.get(atom, 0)
         if atom.op == "sum" and exponent.denominator == 1 and exponent > 0:
             shape = atom.args[0].shape
-            count = self.size(size_of(shape[a] for a in axes_of(atom.params["axis"], shape)))
-            literal, sizes = self.factored(count) if count else (1, ())
-            if sizes and literal == 1 and all(factors.get(size, 0) <= -e * exponent for size, e in sizes):
+            literal, sizes = self.factored(self.size(size_of(shape[a] for a in axes_of(atom.params["axis"], shape))))
+            divides = coefficient.denominator % (gain := literal.numerator**exponent.numerator) == 0
+            if divides and (sizes or gain > 2) and all(factors.get(size, 0) <= -e * exponent for size, e in sizes):
                 factors.update({size: factors[size] + e * exponent for size, e in sizes})
-                merged = self.node("mean", *atom.args, **atom.params)
+                factors[self.node("mean", *atom.args, **atom.params)] = factors.pop(atom)
+                return int(gain)
         elif atom.op == "pow" and exponent == 1 and (extra := factors.pop(atom.args[0], 0)):
-            merged = self.node("pow", atom.args[0], self.write(total([self.read(atom.args[1]), {(): extra}])))
-        if merged:
-            factors[merged] = factors.pop(atom)
+            higher = self.write(total([self.read(atom.args[1]), {(): extra}]))
+            factors[self.node("pow", atom.args[0], higher)] = factors.pop(atom)
+        return 1
 
     def _opposite(self, atom: Term) -> Term | None:
         """`-atom` with no minus sign in front: a difference inside it, turned round."""

@@ -85,11 +85,12 @@ class Case:
         """Whether `b` is close to `a` at every point at which `a` has a value."""
         if a.fault or b.fault or not sides_fit(a, b):
             return False
+        noise = 1e-9 if tolerance > 1e-6 else 0  # of finite differences, which get a looser tolerance
         for point in range(3):
             self.deadline.check()
             wanted = self.prints.value(a, point)
             size, gap = (np.abs(x).max(initial=0) for x in (wanted, wanted - self.prints.value(b, point)))
-            if np.isfinite(size) and not gap <= tolerance * (size or 1e-3):
+            if np.isfinite(size) and not gap <= tolerance * (size if size > noise else 1e-3):
                 return False
         return True
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..numeric.arithmetic import Array
 from ..terms import Term, as_term, build, sides_fit, subterms
-from .algebra import UNIT, Poly, magnitude, scaled
 from .case import Case
 from .drafts import Formula, Site
 from .edits import Edit, prefixed
 from .fingerprints import simple_ratio
+from .polynomials import UNIT, Poly, magnitude, scaled
 from .workbench import length
 
 _INVERTIBLE = ("add", "sub", "mul", "div", "neg")
@@ -91,10 +91,12 @@ class Solver:
                 size = 3 + cost + (0 if old.fault else algebra.cost(old) / 2)
                 yield site, Edit(self.shown(needed), size, "`{old}` stands where `{new}` belongs")
             if not (old - needed).fault and algebra.read(old):
-                if not in_sum and algebra.read(rest := simplify(needed - old)) and algebra.cost(rest) < max(cost, 2):
+                if not in_sum and self._is_missing(rest := simplify(needed - old), old, cost):
                     yield site, self._addition(site, rest)
+                ratio = simplify(needed / old)
                 if (
-                    algebra.cost(ratio := simplify(needed / old)) < cost
+                    algebra.read(ratio)
+                    and algebra.cost(ratio) < cost
                     and _is_factor(ratio)
                     and algebra.read(old) != UNIT
                 ):
@@ -102,6 +104,11 @@ class Solver:
             for n, inverse in enumerate(_inverses(old, needed)):
                 if not inverse.fault and algebra.cost(inner := simplify(inverse)) < cost:
                     queue.append((site.child(n), inner))
+
+    def _is_missing(self, rest: Term, old: Term, whole: float) -> bool:
+        """Whether `rest` completes `old`, rather than corrects it, given the cost of their sum at its shortest."""
+        cost, both = self.algebra.cost(rest), self.algebra.cost(self.algebra.tidy(old) + rest)
+        return bool(self.algebra.read(rest)) and cost < max(whole, 2) and (cost < 2.5 or both < whole + 2.5)
 
     def _addition(self, site: Site, rest: Term) -> Edit:
         poly, new = self.algebra.read(rest), site.term

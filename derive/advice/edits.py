@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..terms import DERIVATIVES, ONE, OPS, ZERO, Dim, Slice, Term, as_term, build, number, shape_text
 from ..terms.ops.entrywise import SYMBOLS
 from .algebra import Algebra
-from .rules import turned
+from .rules import flipped, turned
 
 MINUS = as_term(-1)
 _SIGNS = {**SYMBOLS, "matmul": "@"}
@@ -115,8 +115,8 @@ def _wrappings(term: Term, parent: Term | None) -> Iterator[Edit]:
                 yield Edit(build(op, term, **along), 2.2 + 0.1 * (op == "mean"), slip)
         for axis in range(term.rank):
             yield Edit(
-                build("flip", term, axis=axis),
-                2.5 if term.op == "variable" else 2.6,
+                flipped(term, axis),
+                {"flip": 1.5, "variable": 2.5}.get(term.op, 2.6),
                 f"`{{old}}` has to be reversed along axis {axis}",
             )
     if term.rank in (1, 2):

@@ -16,7 +16,8 @@ import numpy as np
 from ..numeric import Sampler, TooLarge
 from ..numeric.arithmetic import Array
 from ..terms import OPS, Term, build, postorder, subterms, variable
-from .algebra import LINEAR, Rational, exact, linear_operands
+from .nodes import LINEAR, linear_operands
+from .polynomials import Rational, exact
 
 Fingerprint = tuple[float, ...]
 

@@ -11,8 +11,9 @@ from itertools import combinations
 from typing import TypeVar
 
 from ..terms import ONE, Macro, Shape, Term, as_term, build, postorder, subterms
-from .algebra import Algebra, Monomial, Poly, atoms_of, scaled, single, total
+from .algebra import Algebra
 from .fingerprints import Fingerprint, Fingerprints, affine_key, simple_ratio
+from .polynomials import Monomial, Poly, atoms_of, scaled, single, total
 from .rules import kept
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ class Knowledge:
     def learn(self, term: Term) -> None:
         """Take in a value of the file, with the values that it suggests."""
         algebra = self.algebra
-        if not (poly := algebra.read(term)):
+        if not 0 < len(poly := algebra.read(term)) <= 8:
             return
         self.remember(algebra.write(poly))
         self.uses_einsum |= term.op == "einsum"
@@ -152,8 +153,14 @@ class Knowledge:
 
 def _subsets(items: Sequence[T], least: int) -> list[tuple[T, ...]]:
     """The whole, the whole but one, and the small ones."""
-    sizes = [n for n in range(len(items), least - 1, -1) if n >= len(items) - 1 or n <= (3 if len(items) < 7 else 2)]
+    small = 3 if len(items) < 7 else 2 if len(items) < 9 else 1
+    sizes = [n for n in range(len(items), least - 1, -1) if n <= small or n >= len(items) - (small > 1)]
     return [some for n in sizes for some in combinations(items, n)]
+
+
+def _slopes(y: Term) -> tuple[Term, Term]:
+    """A ratio of exponentials tends to have a slope that is quadratic in its value."""
+    return y * (1 - y), y**2
 
 
 def _guesses(term: Term) -> Iterator[Term]:
@@ -163,6 +170,8 @@ def _guesses(term: Term) -> Iterator[Term]:
         yield term.T
     if term.op == "named" and term.shape and x.params.get("keepdims") is False:
         yield kept(term, x)
+    if term.op == "named" and x.op == "div" and any(t.op == "exp" for t in subterms(x, into_names=False)):
+        yield from _slopes(term)
     if term.op == "variable":
         yield from (build("eye", size=size) for size in term.shape if term.shape.count(size) > 1)
         yield from map(as_term, term.shape)
@@ -170,10 +179,12 @@ def _guesses(term: Term) -> Iterator[Term]:
         while x.op in ("neg", "abs"):
             x = x.args[0]
         yield from (build(op, y) for y in (x, -x) for op in ("sigmoid", "tanh"))
+        yield from (slope for op in ("sigmoid", "tanh") for slope in _slopes(build(op, x)))
         yield from (build("softmax", x, axis=axis) for axis in range(x.rank))
     elif term.op in ("maximum", "minimum"):
         yield build("ge" if term.op == "maximum" else "le", *term.args)
-        yield from (build("gt", arg, 0) for arg in term.args if arg.name)
+        names = [t for t in subterms(term, into_names=False) if t.name][:4]
+        yield from (build("gt", a, b) for a, b in combinations([*names, as_term(0)], 2))
     elif term.op == "named" and x.op in ("relu", "maximum"):
         yield build("gt", term, 0)
     elif term.op in _INVERTING:

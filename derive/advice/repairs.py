@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from ..terms import Term, sides_fit
-from .algebra import UNIT
 from .case import Case
 from .completions import Solver, are_parallel
 from .drafts import Draft, Formula, Site
 from .edits import Edit, Vocabulary, edits
+from .polynomials import UNIT
 from .suspects import suspects
 
 Single = tuple[Site, Edit]

@@ -33,6 +33,13 @@ def padded(x: Term, axis: int, before: Dim, after: Dim) -> Term:
     return build("pad", x, widths=tuple([(before, after) if a == axis else (ZERO, ZERO) for a in range(x.rank)]))
 
 
+def flipped(x: Term, axis: int) -> Term:
+    """Reversed along one axis more."""
+    if x.op != "flip" or axis in (axes := axes_of(x.params["axis"], x.shape)):
+        return build("flip", x, axis=axis)
+    return x.with_args(*x.args, axis=tuple(sorted([*axes, axis])))
+
+
 def kept(value: Term, y: Term) -> Term:
     """A value in the shape of the reduction `y`, with the reduced axes put back."""
     labels, axes = fresh(y.args[0].shape), axes_of(y.params["axis"], y.args[0].shape)
@@ -160,7 +167,7 @@ def _windows(g: Term, y: Term, _: int) -> Term | Network:
     network = [f for f in factors if f not in moving]
     for n, f in enumerate(network):
         if offset in f.labels:
-            network[n] = Factor(build("flip", f.term, axis=f.labels.index(offset)), f.labels)
+            network[n] = Factor(flipped(f.term, f.labels.index(offset)), f.labels)
     for term, own in moving or [Factor(build("ones", shape=(place.size,)), (place,))]:
         slid = build("windows", padded(term, at := own.index(place), width - 1, width - 1), size=width, axis=at)
         network.insert(0, Factor(slid, (*own[:at], long, *own[at + 1 :], offset)))

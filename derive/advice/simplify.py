@@ -11,10 +11,12 @@ from functools import reduce
 from itertools import islice
 
 from ..budget import Deadline
-from ..terms import Term, named, postorder, subterms
-from .algebra import LINEAR, PRODUCTS, UNIT, Algebra, Monomial, Poly, atoms_of, linear_operands, scaled, single, total
+from ..terms import Term, build, named, postorder, subterms
+from .algebra import Algebra
 from .knowledge import Knowledge
 from .networks import Factor, Labels, flattened, fresh, within, writings
+from .nodes import LINEAR, PRODUCTS, linear_operands
+from .polynomials import UNIT, Monomial, Poly, atoms_of, scaled, single, total
 
 STEP, LONG = 9.0, 30.0  # a gradient is sealed past these costs: after a matrix product, and anywhere
 WIDEST = 16  # terms in a sum, past which it is not multiplied out
@@ -79,6 +81,7 @@ class Simplifier:
         yield from self._cases(poly)
         yield from self._contractions(poly)
         yield from self.knowledge.calls(poly)
+        yield from self._straightened(poly)
         if stages:
             yield from self.knowledge.substitutions(stages[-1])
 
@@ -189,6 +192,17 @@ class Simplifier:
                                 ]
                             )
 
+    def _straightened(self, poly: Poly) -> Iterator[Poly]:
+        """Each product of matrices as one chain with the transposes on its factors, where symmetry may drop them."""
+        chains = {}
+        for atom in atoms_of(poly):
+            if len(links := _links(atom, False)) > 1:
+                factors = [self.algebra.write(self.knowledge.recognised(self.algebra.read(link))) for link in links]
+                if [factor.shape for factor in factors] == [link.shape for link in links]:
+                    chains[atom] = self.algebra.read(reduce(Term.__matmul__, factors))
+        if chains:
+            yield self.algebra.replaced(poly, chains)
+
     # Factoring
 
     def _gathered(self, poly: Poly) -> Poly:
@@ -222,7 +236,7 @@ class Simplifier:
     def _associations(self, atom: Term) -> list[Term]:
         """A product of matrices as it stands, turned round, and with its first or its last factor set apart."""
         chain, forms = [atom], [atom]
-        while len(chain) < 6 and (links := [n for n, t in enumerate(chain) if _is_link(t, n == len(chain) - 1)]):
+        while len(chain) < 8 and (links := [n for n, t in enumerate(chain) if _is_link(t, n == len(chain) - 1)]):
             chain[links[0] : links[0] + 1] = chain[links[0]].args
         if atom.op == "matmul" and [arg.rank for arg in atom.args] == [1, 2]:
             forms.append(self.algebra.tidy(atom.args[1].T @ atom.args[0]))
@@ -235,24 +249,28 @@ class Simplifier:
             forms.append(self.algebra.node("matmul", *sides[0], *sides[1]))
         return forms
 
-    def _factored(self, poly: Poly) -> Poly:
+    def _factored(self, poly: Poly, choices: int = 4) -> Poly:
         """Horner's scheme, greedily: bracket the terms that share a factor, while that is shorter."""
-        if len(poly) < 2:
+        if not 2 <= len(poly) <= WIDEST:
             return poly
+        self.deadline.check()
         algebra = self.algebra
         marks = {m: [abs(c)] * (abs(c) != 1) + [(a, e > 0) for a, e in m] for m, c in poly.items()}
         counts = Counter(mark for own in marks.values() for mark in own)
-        groups = [tuple(m for m in poly if mark in marks[m]) for mark, n in counts.most_common(4) if n > 1]
+        groups = [tuple(m for m in poly if mark in marks[m]) for mark, n in counts.most_common(choices) if n > 1]
         options = [poly]
         for group in dict.fromkeys(groups):
             coefficient, factors = algebra.factored({m: poly[m] for m in group})
             if factors and (inner := algebra.brackets.get(factors[-1][0])) and (factors[1:] or abs(coefficient) != 1):
-                bracketed = algebra.product(algebra.monomial(coefficient, factors[:-1]), self._factored(inner))
+                bracketed = algebra.product(
+                    algebra.monomial(coefficient, factors[:-1]),
+                    self._factored(inner, 2 if choices > 2 and len(inner) < 6 else 1),
+                )
                 options.append(
                     total({m: c} if m not in group else bracketed for m, c in poly.items() if m not in group[1:])
                 )
         best = min(options, key=lambda option: algebra.cost(algebra.write(option)))
-        return self._factored(best) if len(best) < len(poly) else best
+        return self._factored(best, choices) if len(best) < len(poly) else best
 
 
 def _shared(algebra: Algebra, polys: Sequence[Poly]) -> Poly:
@@ -261,6 +279,16 @@ def _shared(algebra: Algebra, polys: Sequence[Poly]) -> Poly:
         return UNIT
     (a, first), (b, second) = map(algebra.factored, polys)
     return algebra.monomial(a if abs(a) == abs(b) else 1, [factor for factor in first if factor in second])
+
+
+def _links(term: Term, turned: bool) -> list[Term]:
+    """The matrices whose product is `term`, or its transpose."""
+    if term.op == "T":
+        return _links(term.args[0], not turned)
+    if term.op in ("matmul", "solve") and all(arg.rank == 2 for arg in term.args):
+        sides = [build("inv", term.args[0]), term.args[1]] if term.op == "solve" else term.args
+        return [link for side in sides[:: -1 if turned else 1] for link in _links(side, turned)]
+    return [term.T if turned else term]
 
 
 def _is_link(term: Term, last: bool) -> bool:

@@ -45,7 +45,7 @@ def gradients(
                 return [Gradient(of, x, term, steps) for x, term in zip(wrt, terms)]
             reason = doubt.message
     except OutOfTime:
-        reason = "out of time"
+        reason = "out of time; `--timeout` allows more"
     except TooManyTerms:
         reason = "it goes through a Jacobian that cannot be written out"
     raise InputError("unproved", f"no formula for the gradient could be proved: {reason}", of.span)

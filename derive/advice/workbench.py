@@ -165,7 +165,7 @@ def polished(root: Term) -> Term:
             for matrix, vector in args[0].args, args[0].args[::-1]:
                 if matrix.op == "T" and matrix.args[0] is args[1] and vector.rank == 1:
                     done[term] = matrix @ build("diag", vector) @ args[1]
-        if term.op in ("mul", "neg") and not any(arg.shape for arg in args[:-1]):
+        if (term.op == "neg" or (term.op == "mul" and term.shape)) and not any(arg.shape for arg in args[:-1]):
             links, link = [], args[-1]
             while link.op == "matmul" and uses[link] < 2:
                 links.append(link)

@@ -92,6 +92,19 @@ def test_without_a_small_edit_the_gradient_is_offered():
     assert (proof_text(advice.fix), advice.small) == ("diag(softmax(x)) - outer(softmax(x), softmax(x))", False)
 
 
+def test_zero_is_not_called_a_factor():
+    advice = advice_on("grad(sum(softmax(x)), x) == 3 * x")
+    assert (proof_text(advice.fix), advice.slip) == ("0", None)
+
+
+def test_fix_that_is_a_mask_is_in_brackets():
+    assert derive.check_source("x: Real(n)\nassert grad(sum(relu(x)), x) == (x < 0)").claims[0].fix == "(x > 0)"
+
+
+def test_short_fix_is_shown_entry_by_entry():
+    assert advice_on("grad(J, X) == dZ @ W").notes == ("entry by entry, grad(J, X)[i,j] = sum_l dZ[i,l] W[j,l]",)
+
+
 def test_slip_in_a_definition_is_pointed_at():
     advice = advice_on("grad(J, X) == back @ W.T", LAYER + "back = (T - H) * (1 - H**2) / m")
     (change,) = advice.changes
