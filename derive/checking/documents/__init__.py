@@ -7,23 +7,22 @@ it was understood; otherwise it is `skipped`, with the reason.
 from dataclasses import replace
 
 from ...readers.documents import Document
-from ...readers.documents.names import Dialect
 from ...readers.documents.sources import Passage
 from ...readers.proof import read_proof
-from ...report import ClaimResult, FileResult
+from ...report import FileResult
 from ...terms import Diagnostic
-from ...verdicts import Judge
 from ..claims import check_problem
 from ..files import read_text
 from ..settings import Settings
-from .chains import ChainChecker
-from .search import Search
+from .listing import listing
+from .results import Checked
 from .stated_shapes import check_shape
 
 
 def check_document(path: str, settings: Settings) -> FileResult:
     document = Document(read_text(path), path)
-    result = FileResult(path, check_formulas(checker_of(document, settings)), document.errors, texts=document.texts)
+    claims = [checked.result for checked in _check_formulas(document, settings)]
+    result = FileResult(path, claims, document.errors, texts=document.texts)
     for block in document.source.proof_blocks:
         checked = _check_block(block, path, settings)
         result.claims += checked.claims
@@ -34,14 +33,24 @@ def check_document(path: str, settings: Settings) -> FileResult:
     return result
 
 
-def checker_of(document: Document, settings: Settings) -> ChainChecker:
-    return ChainChecker(Search(document, Judge(settings.seed)), settings)
+def extract(path: str, settings: Settings) -> tuple[str, FileResult]:
+    """The document as a proof file, and what could not be read."""
+    document = Document(read_text(path), path)
+    checked = sorted(
+        _check_formulas(document, settings), key=lambda each: (each.result.cell or 0, each.result.line or 0)
+    )
+    return listing(path, checked), FileResult(path, errors=document.errors, texts=document.texts)
 
 
-def check_formulas(checker: ChainChecker) -> list[ClaimResult]:
-    document = checker.document
-    shapes = [check_shape(document, shaped) for shaped in document.outline(Dialect.PLAIN).shapes]
-    return [*filter(None, shapes), *(result for chain in document.statements.chains for result in checker.check(chain))]
+def _check_formulas(document: Document, settings: Settings) -> list[Checked]:
+    checked = [Checked(result) for shaped in document.plain.shapes if (result := check_shape(document, shaped))]
+    chains = [chain for chain in document.statements.chains if document.plain.claimed(chain)]
+    if chains:
+        from .chains import ChainChecker  # which brings in NumPy
+
+        checker = ChainChecker(document, settings, chains)
+        checked += [each for chain in chains for each in checker.check(chain)]
+    return checked
 
 
 def _check_block(block: Passage, path: str, settings: Settings) -> FileResult:
@@ -56,5 +65,8 @@ def _check_block(block: Passage, path: str, settings: Settings) -> FileResult:
             edits=tuple(edit._replace(span=edit.span._replace(cell=cell)) for edit in diagnostic.edits),
         )
 
-    claims = [replace(claim, cell=cell, diagnostic=claim.diagnostic and moved(claim.diagnostic)) for claim in result.claims]
-    return FileResult(path, claims, *([*map(moved, found)] for found in (result.errors, result.faults, result.warnings)))
+    claims = [
+        replace(claim, cell=cell, diagnostic=claim.diagnostic and moved(claim.diagnostic)) for claim in result.claims
+    ]
+    errors, faults, warnings = ([*map(moved, found)] for found in (result.errors, result.faults, result.warnings))
+    return FileResult(path, claims, errors, faults, warnings)

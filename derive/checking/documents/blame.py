@@ -6,152 +6,169 @@ one meant. The best evidence is a small repair that makes it true.
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from itertools import chain as joined
 from itertools import islice
 from typing import NamedTuple
 
-from ...readers.documents.context import Context, called_name
+from ...readers.documents.context import Context
+from ...readers.documents.equalities import PER_EXAMPLE
 from ...readers.documents.names import free_letters
-from ...readers.documents.outline import Definition
 from ...readers.documents.parser import parse
-from ...readers.documents.readings import PER_EXAMPLE
+from ...readers.documents.reading import Reading
 from ...readers.documents.slips import Repair, Repairs
 from ...readers.documents.sources import Passage
 from ...readers.documents.syntax import Name, Node, Unreadable
 from ...readers.documents.tokens import tokenize
 from ...readers.documents.vocabulary import is_loss
-from .search import Attempt, Outcome, Search, is_about_arrays
+from .search import Outcome, Phase, Search
 
-_MOST_REPAIRS, _READINGS_OF_A_REPAIR = 40, 3
+_MOST_REPAIRS, _MOST_OF_SHAPE, _READINGS_OF_A_REPAIR = 40, 24, 3
 
 
 class Mended(NamedTuple):
     repair: Repair
     place: Passage  # the side, or the right side of a definition
-    attempt: Attempt  # the true reading of the repaired text
+    reading: Reading  # the true one, of the repaired text
 
 
 class Blame(NamedTuple):
-    attempt: Attempt
+    reading: Reading
     in_claim: Mended | None = None
     in_definition: Mended | None = None
 
 
-def find_blame(search: Search, outcome: Outcome, place: Passage, anchored: bool, final: bool) -> Blame | None:
-    """`anchored`: another side of the same chain is true. `final`: this side is the chain's result."""
-    sure = sorted(filter(_is_sure, outcome.failed), key=lambda attempt: (bool(attempt.context.customs), attempt.context.outline is not outcome.failed[0].context.outline, len(attempt.reading.liberties) - attempt.scalars))
+def find_blame(search: Search, outcome: Outcome, place: Passage, anchor: Reading | None, final: bool) -> Blame | None:
+    """`anchor` made another side of the same chain true. `final` says that this side is the chain's result."""
+
+    def implausibility(reading: Reading) -> tuple[int, ...]:
+        unanchored = bool(anchor) and not _is_anchored(reading, anchor)
+        dialect = reading.context.outline is not search.document.plain
+        return unanchored, bool(reading.context.customs), dialect, len(reading.liberties) - reading.scalars
+
+    sure = sorted(filter(_is_sure, outcome.failed), key=implausibility)
     if not sure or _is_numerical(sure[0].context.sides[1]):
         return None
-    mender = _Mender(search, sure)
-    blame = Blame(sure[0], mender.in_claim(place, final), mender.in_definition() if final and not anchored else None)
-    if mended := blame.in_claim or blame.in_definition:
-        answers = mended.attempt.reading.answers
-        kin = [attempt for attempt in sure if attempt.context.outline is mended.attempt.context.outline]
-        return blame._replace(attempt=next((a for a in kin if a.reading.answers == answers), kin[0]))
-    return blame if _is_plain(sure[0], anchored) else None
+    modest = [reading for reading in sure if set(reading.liberties) <= set(sure[0].liberties)]
+    for kind in islice(dict.fromkeys((reading.context, reading.scalars) for reading in modest), 2):
+        failed = [reading for reading in modest if (reading.context, reading.scalars) == kind][:3]
+        mender = _Mender(search, failed)
+        in_claim, in_definition = mender.in_claim(place, final), mender.in_loss() if final and not anchor else None
+        if mended := in_claim or in_definition:
+            meant = next((reading for reading in failed if reading.answers == mended.reading.answers), failed[0])
+            return Blame(meant, in_claim, in_definition)
+    plainest = any(reading is sure[0] for reading in outcome.plainest)
+    return Blame(sure[0]) if plainest and _is_closed(sure[0], _is_anchored(sure[0], anchor)) else None
 
 
-def _is_sure(attempt: Attempt) -> bool:
-    reading = attempt.reading
-    if reading.doubts or any(not d.place and Name("b") in (name[:1] + ("", None) for name in d.body.names) for d in reading.definitions):
-        return False  # the layer itself is only customary
-    return attempt.scalars or (not reading.jacobian and is_about_arrays(attempt)) or (is_about_arrays(attempt) and bool(reading.sides) and not attempt.context.sides[1].has("derivative"))
+def _is_anchored(reading: Reading, anchor: Reading | None) -> bool:
+    """Whether it makes the very choices that made another side true."""
+    if not anchor or anchor.context.outline is not reading.context.outline:
+        return False
+    return (reading.answers, reading.scalars) == (anchor.answers, anchor.scalars) and not anchor.context.customs
+
+
+def _is_sure(reading: Reading) -> bool:
+    customary_layer = any(not d.place and Name("b")[:1] in [n[:1] for n in d.body.names] for d in reading.definitions)
+    if reading.doubts or customary_layer:
+        return False
+    schematic = reading.jacobian and (not reading.sides or reading.context.sides[1].has("derivative"))
+    return reading.scalars or (reading.is_about_arrays and not schematic)
 
 
 def _is_numerical(side: Node) -> bool:
     """A step of a worked example, with values put in."""
-    numbers = [node.text for node in side.walk() if node.kind == "number"]
+    numbers = [node.text for node in side.parts if node.kind == "number"]
     return any("." in number and number != "0.5" for number in numbers) or (not side.names and numbers != ["1"])
 
 
-def _is_plain(attempt: Attempt, anchored: bool) -> bool:
+def _is_closed(reading: Reading, anchored: bool) -> bool:
     """Whether the reading leaves too little open to have been misunderstood."""
-    reading, context = attempt.reading, attempt.context
-    if not attempt.first or context.customs or (reading.liberties and not attempt.scalars) or context.sides[0].kind == "name":
+    context = reading.context
+    head, side = context.sides
+    if context.customs or head.kind == "name" or (reading.liberties and not reading.scalars):
         return False
     if reading.misfit:
-        return bool(reading.misfit_at) and "shape (" in reading.misfit.partition(" by ")[0] and "shape (" in reading.misfit.partition(" by ")[2]
-    head, side = context.sides
-    distance = partial(context.outline.distance, position=context.position)
-    return (
-        bool(side.names)
-        and not reading.respelt
-        and not any(all(distance(definition.place)[:2]) for definition in reading.definitions)  # in a later section
-        and not (context.hints or Name("d") in side.names or len(free_letters(head)) > 2)
-        and all(is_loss(called_name(node.args[0])) for node in side.walk() if node.kind == "derivative")
-    )
+        return reading.misfit.stated
+    local_factors = any(node.kind == "derivative" and not node.is_of_loss for node in side.parts)
+    if local_factors or not side.names or Name("d") in side.names or context.hints or len(free_letters(head)) > 2:
+        return False
+    from_below = any(context.outline.distance(d.place, context.position)[1] for d in reading.definitions)
+    across_layers = any(name.step != other.step for name, other in reading.respelt.items())
+    return anchored or not (from_below or across_layers)
 
 
 class _Mender:
-    def __init__(self, search: Search, sure: list[Attempt]) -> None:
-        self.search = search
-        kinds = {(attempt.context, attempt.scalars): None for attempt in sure}
-        self.kinds = [[a for a in sure if (a.context, a.scalars) == kind][:3] for kind in islice(kinds, 2)]
+    """Tries repairs under the choices of some false readings of one kind."""
 
-    def reread(self, repair: Repair, place: Passage, context: Context) -> Node | None:
-        text = repair.applied(place)
-        with suppress(Unreadable):
-            tokens = tokenize(text, 0, len(text), self.search.document.macros)
-            return context.outline.resolved([parse(tokens)])[0]
-        return None
-
-    def true_reading(self, context: Context, failed: list[Attempt], allowed: int = 0) -> Attempt | None:
-        """A reading that takes no liberty beyond those of the false ones."""
-        tolerated = {liberty for attempt in failed for liberty in attempt.reading.liberties} | set(PER_EXAMPLE.values())
-        starts = [attempt.reading.answers for attempt in failed]
-        starts += [{**starts[0], "per example": ("div", str(n))} for n in context.sides[1].names if n.base in "mnN"][:1]
-        for attempt in self.search.attempts(context, failed[0].scalars, starts, _READINGS_OF_A_REPAIR):
-            reading = attempt.reading
-            if not reading.doubts and len(set(reading.liberties) - tolerated) <= allowed and self.search.holds(reading):
-                return attempt
-        return None
+    def __init__(self, search: Search, failed: list[Reading]) -> None:
+        self.search, self.failed, self.context = search, failed, failed[0].context
 
     def in_claim(self, place: Passage, final: bool) -> Mended | None:
-        for failed in self.kinds:
-            context = failed[0].context
-            head, side = context.sides
-            for repair in islice(_repairs(Repairs(side, place), failed[0], final), _MOST_REPAIRS):
-                if (mended := self.reread(repair, place, context)) and mended != side:
-                    again = Context(context.outline, context.chain, [head, mended], context.position, context.customs)
-                    if attempt := self.true_reading(again, failed):
-                        return Mended(repair, place, attempt)
+        head, side = self.context.sides
+        for repair in islice(self.repairs(Repairs(side, place), final), _MOST_REPAIRS):
+            mended = self.reread(repair, place)
+            if (
+                mended
+                and mended != side
+                and (true := self.true_reading(Context(self.context.around, self.context.chain, [head, mended])))
+            ):
+                return Mended(repair, place, true)
         return None
 
-    def in_definition(self) -> Mended | None:
+    def repairs(self, repairs: Repairs, final: bool) -> Iterator[Repair]:
+        """A δ that may be defined by this very formula, or a loss that is only customary, has no sign to get wrong."""
+        reading, head = self.failed[0], self.context.sides[0]
+        undefined_error = head.kind == "name" and not any(d.name == head.name for d in reading.definitions)
+        values_count = not (undefined_error or reading.misfit or self.context.customs)
+        if values_count:
+            yield from repairs.of_sign()
+        if not reading.scalars:
+            yield from islice(repairs.of_shape(), _MOST_OF_SHAPE)
+        if values_count:
+            counts = [name.base for d in reading.definitions for name in d.body.names if name.base in "mnN"]
+            yield from repairs.of_factor(list(dict.fromkeys(counts)))
+        if final and not self.context.customs:
+            yield from repairs.of_name(head)
+
+    def in_loss(self) -> Mended | None:
         """A wrong sign in the loss. Once found it is kept, so that it is held against one claim only."""
-        failed = self.kinds[0]
-        context = failed[0].context
-        corrections = context.outline.corrections
-        for definition in dict.fromkeys(failed[0].reading.definitions):
-            place = _place_of_body(definition)
-            if not place or not is_loss(definition.head.name) or definition.body in corrections:
+        corrections = self.context.outline.corrections
+        for definition in dict.fromkeys(self.failed[0].definitions):
+            if (
+                not definition.place
+                or not definition.chain
+                or not is_loss(definition.name)
+                or definition.body in corrections
+            ):
                 continue
+            place = definition.place.part(definition.body.start, definition.body.end)
             for repair in Repairs(definition.body, place).of_sign():
-                if mended := self.reread(repair, place, context):
+                if mended := self.reread(repair, place):
                     corrections[definition.body] = mended
-                    if attempt := self.true_reading(context, failed, allowed=1):
-                        return Mended(repair, place, replace(attempt))
+                    if true := self.true_reading(self.context, liberties=1):
+                        return Mended(repair, place, true)
                     del corrections[definition.body]
         return None
 
+    def reread(self, repair: Repair, place: Passage) -> Node | None:
+        """The repaired text is read afresh, so that what is proved is what is shown."""
+        text = repair.applied(place)
+        with suppress(Unreadable):
+            return self.context.outline.resolver.chain(
+                [parse(tokenize(text, 0, len(text), self.search.document.macros))]
+            )[0]
+        return None
 
-def _place_of_body(definition: Definition) -> Passage | None:
-    places = definition.chain.places if definition.chain and definition.place else []
-    return next((place for place in places if (place.start, place.end) == (definition.body.start, definition.body.end)), None)
-
-
-def _repairs(repairs: Repairs, attempt: Attempt, final: bool) -> Iterator[Repair]:
-    """A δ that may be defined by the very formula has no sign or scale to get wrong."""
-    head = attempt.context.sides[0]
-    customary = head.kind == "name" and any("is the gradient" in words for words in attempt.reading.assumptions)
-    counts = [name.base for d in attempt.reading.definitions for name in d.body.names if name.base in "mnN"]
-    if attempt.context.customs:
-        return repairs.of_shape() if not attempt.scalars else iter(())
-    return joined(
-        () if customary or attempt.reading.misfit else repairs.of_sign(),
-        () if attempt.scalars else islice(repairs.of_shape(), 24),
-        () if customary or attempt.reading.misfit else repairs.of_factor(list(dict.fromkeys(counts))),
-        repairs.of_name(list(head.walk())) if final else (),
-    )
+    def true_reading(self, context: Context, liberties: int = 0) -> Reading | None:
+        """One that takes no more than so many liberties beyond those of the false readings."""
+        tolerated = {*self.failed[0].liberties, *PER_EXAMPLE.values()}
+        starts = [reading.answers for reading in self.failed]
+        means = [{**starts[0], "per example": ("div", str(n))} for n in context.sides[1].names if n.base in "mnN"]
+        phase = Phase(context, self.failed[0].scalars, _READINGS_OF_A_REPAIR)
+        for reading in self.search.readings(phase, [starts[0], *means[:1], *starts[1:]]):
+            if (
+                not reading.doubts
+                and len(set(reading.liberties) - tolerated) <= liberties
+                and self.search.holds(reading)
+            ):
+                return reading
+        return None

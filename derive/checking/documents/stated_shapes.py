@@ -1,52 +1,74 @@
 """The verdict on a stated shape."""
 
+from dataclasses import replace
+
 from ...readers.documents import Document
-from ...readers.documents.names import Dialect
 from ...readers.documents.outline import Outline, Shaped
 from ...readers.documents.shapes import Inferred, infer_shape
 from ...readers.documents.syntax import Name, Unreadable
 from ...report import ClaimResult
 from ...terms import Diagnostic, Edit, Label
-from .chains import located, skipped, written
+from .results import located, skipped
 
 
 def check_shape(document: Document, shaped: Shaped) -> ClaimResult | None:
     """None for a declaration that nothing else bears on."""
-    outline, place = document.outline(Dialect.PLAIN), shaped.statement.place
+    outline, place = document.plain, shaped.statement.place
     inferred = None if document.is_exempt(place) else infer_shape(outline, shaped)
     if not inferred:
         return None
-    subject = written(place.part(shaped.subject.start, shaped.subject.end))
+    subject = place.part(shaped.subject.start, shaped.subject.end).quoted if shaped.subject.end <= place.end else "it"
     name = f"shape of {subject}"
+    formula = f"{name} is ({', '.join(place.part(dim.start, dim.end).quoted for dim in shaped.dims)})"
     if inferred.dims is None:
-        return located(ClaimResult(name, "proved", steps=["proved"]), place)
+        return replace(located(ClaimResult(name, "proved", steps=["proved"]), place), formula=formula)
     if not _is_sure(outline, shaped, inferred):
-        return skipped(name, place, Unreadable("it differs from the shapes stated elsewhere, which may be of other values"))
-    spelt = [_spelling(size, [shaped, *inferred.shapes]) for size in inferred.dims]
+        return skipped(
+            name, place, Unreadable("it differs from the shapes stated elsewhere, which may be of other values")
+        )
+    spelt = [_spelling(size, [shaped, *inferred.reading.shapes]) for size in inferred.dims]
     first, last = shaped.dims[0], shaped.dims[-1]
     separator = place.page.visible[first.end : shaped.dims[1].start] if shaped.dims[1:] else ""
     dims = separator.join(spelt)
     fix = f"({dims})" if "," in separator else dims
     message = f"`{subject}` has shape `{fix}`"
     span = place.page.span(first.start, last.end)
-    grounds = [Label(other.statement.place.span, "this shape is used") for other in dict.fromkeys(inferred.shapes)]
-    grounds += [Label(d.place.span, "this definition is used") for d in inferred.definitions if d.place]
-    diagnostic = Diagnostic("shape-claim", message, span, (Label(span, primary=True), *grounds), f"write `{fix}`", (Edit(span, dims),))
-    result = ClaimResult(name, "ill-shaped", code="shape-claim", message=message, steps=["ill-shaped"], failed_step=1, fix=fix, diagnostic=diagnostic)
-    return located(result, place)
+    grounds = [
+        Label(other.statement.place.span, "this shape is used") for other in dict.fromkeys(inferred.reading.shapes)
+    ]
+    grounds += [Label(d.place.span, "this definition is used") for d in inferred.reading.definitions if d.place]
+    diagnostic = Diagnostic(
+        "shape-claim", message, span, (Label(span, primary=True), *grounds), f"write `{fix}`", (Edit(span, dims),)
+    )
+    result = ClaimResult(
+        name,
+        "ill-shaped",
+        code="shape-claim",
+        message=message,
+        steps=["ill-shaped"],
+        failed_step=1,
+        fix=fix,
+        diagnostic=diagnostic,
+    )
+    return replace(located(result, place), formula=formula)
 
 
 def _is_sure(outline: Outline, shaped: Shaped, inferred: Inferred) -> bool:
     """A shape in other letters, or of a name that is shaped or defined in several ways, may be another value's."""
-    letters = {dim.name[:2] for other in inferred.shapes for dim in other.dims} | {("1", "")}
-    rivals = [(a, b) for a in inferred.shapes for b in outline.shapes if a.subject == b.subject and b is not shaped]
+    letters = {dim.name[:2] for other in inferred.reading.shapes for dim in other.dims} | {("1", "")}
+    rivals = [
+        (a, b) for a in inferred.reading.shapes for b in outline.shapes if a.subject == b.subject and b is not shaped
+    ]
     position = shaped.statement.place.position
     return (
-        all(other.statement.sure for other in (shaped, *inferred.shapes))
+        all(other.statement.sure for other in (shaped, *inferred.reading.shapes))
         and all(dim.name[:2] in letters for dim in shaped.dims)
         and all(a.dims == b.dims for a, b in rivals)
-        and all(len({d.chain for d in outline.candidates(used.head.name, position)}) == 1 for used in inferred.definitions)
-        and not any(other.subject == shaped.subject for other in inferred.shapes)
+        and all(
+            len({d.chain for d in outline.candidates(used.name, position)}) == 1
+            for used in inferred.reading.definitions
+        )
+        and not any(other.subject == shaped.subject for other in inferred.reading.shapes)
     )
 
 
@@ -54,5 +76,5 @@ def _spelling(size: Name, shapes: list[Shaped]) -> str:
     for shaped in shapes:
         for dim in shaped.dims:
             if dim.name == size:
-                return written(shaped.statement.place.part(dim.start, dim.end))
-    return size.base + f"_{{{size.label}}}" * bool(size.label) + f"^{{[{size.step}]}}" * bool(size.step)
+                return shaped.statement.place.part(dim.start, dim.end).quoted
+    return size.latex

@@ -1,20 +1,26 @@
 """Array algebra for formulas that mix index and matrix notation, over sizes that are not known in advance.
 
 An `Array` is a term whose leading axes are free index letters and whose other axes are its own. Sizes are unified
-as operations demand, so a term may be faulty until `Sizes.settled` has rebuilt it.
+as operations demand, so a term may be faulty until `settled` has rebuilt it.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from string import ascii_letters
+from typing import Any
 
 from ...terms import Dim, Slice, Term, build, dim, subterms
+from .syntax import Node
 
 EXAMPLE = "example"  # the letter of a value that is said of any one example
 
 
 class Misfit(Exception):
-    """Shapes that do not fit."""
+    """Shapes that do not fit. `stated` says that it is the author's own shapes that clash, in the product `at`."""
+
+    def __init__(self, reason: str, at: Node | None = None, stated: bool = False) -> None:
+        super().__init__(reason)
+        self.at, self.stated = at, stated
 
 
 class Sizes:
@@ -62,14 +68,18 @@ class Sizes:
         return {size: dims[self.find(size)] for size in self.parent}
 
 
-def settled(roots: Sequence[Term], dims: dict[str, Dim], rebuilt: dict[Term, Term]) -> list[Term]:
-    """The terms with their final dims. `rebuilt` may hold replacements, and remembers the rest."""
+def settled(
+    roots: Sequence[Term], dims: dict[str, Dim], changes: dict[Term, dict[str, object]], rebuilt: dict[Term, Term]
+) -> list[Term]:
+    """The terms with their final dims, and with `changes` to their parameters. `rebuilt` remembers them."""
     for term in subterms(*roots):
         if term not in rebuilt:
-            params = {key: dims[str(term.params[key])] for key in ("dim", "size") if key in term.params}
+            params: dict[str, object] = {
+                key: dims[str(term.params[key])] for key in ("dim", "size") if key in term.params
+            }
             if "shape" in term.params:
                 params["shape"] = tuple(dims[str(size)] for size in term.params["shape"])
-            rebuilt[term] = term.with_args(*(rebuilt[arg] for arg in term.args), **params)
+            rebuilt[term] = term.with_args(*(rebuilt[arg] for arg in term.args), **params, **changes.get(term, {}))
     return [rebuilt[root] for root in roots]
 
 
@@ -94,8 +104,8 @@ class Array:
     def labels(self, own: Sequence[str]) -> list[str]:
         return [*self.letters, *own]
 
-    def mapped(self, op: str, **params: object) -> "Array":
-        return replace(self, term=build(op, self.term, **params))  # type: ignore[arg-type]
+    def mapped(self, op: str, **params: Any) -> "Array":
+        return replace(self, term=build(op, self.term, **params))
 
 
 OWN = ("#0", "#1", "#2", "#3", "#4", "#5", "#6", "#7")  # labels for own axes, which no index letter can equal
@@ -130,6 +140,9 @@ class Algebra:
 
     def scaled(self, op: str, a: Array, b: Array) -> Array:
         """Entry by entry, for operands of one rank or of which one is a number."""
+        if not (a.sizes and b.sizes):
+            wider = a if a.sizes else b
+            return Array(build(op, a.term, b.term), wider.sizes, wider.letters, wider.row)
         return self.entrywise(op, (a, OWN[: a.rank]), (b, OWN[: b.rank]))
 
     def matmul(self, a: Array, b: Array) -> Array:
@@ -156,6 +169,8 @@ class Algebra:
         return replace(self.contract([(a, labels)], [label for label in labels if label in OWN]), row=a.row)
 
     def relettered(self, a: Array, letters: dict[str, str]) -> Array:
+        if letters.keys().isdisjoint(a.letters):
+            return a
         return self.picked(replace(a, letters=tuple(letters.get(letter, letter) for letter in a.letters)), {})
 
     def stacked(self, a: Array, letters: Sequence[str]) -> Array:
@@ -192,4 +207,6 @@ def _aligned(term: Term, labels: list[str], output: list[str]) -> Term:
         return term
     ordered = [label for label in output if label in labels]
     term, reach = _einsum([labels], ordered, [term]), output[output.index(ordered[0]) :]
-    return term if reach == ordered else build("index", term, key=tuple(Slice() if x in labels else None for x in reach))
+    return (
+        term if reach == ordered else build("index", term, key=tuple(Slice() if x in labels else None for x in reach))
+    )

@@ -7,7 +7,8 @@ import ast
 
 from ...terms import InputError
 from ..proof import read_declaration
-from .outline import Definition, Outline
+from .outline import Outline
+from .sorting import DIRECTED, Definition
 from .sources import Passage
 from .syntax import Name, Node
 
@@ -28,7 +29,9 @@ def apply_directive(directive: Passage, outline: Outline) -> None:
             case ast.AnnAssign(ast.Name(name), annotation, None):
                 outline.declarations[name] = read_declaration(name, ast.unparse(annotation))
             case ast.Assign([ast.Name() as target], value):
-                outline.add(Definition(_node(target, names), (), _node(value, names), directive, order=-1))
+                outline.directed.append(
+                    Definition(_node(target, names), (), _node(value, names), directive, order=DIRECTED)
+                )
             case _:
                 raise InputError("directive", "a `derive:` comment holds declarations and definitions", help=_USAGE)
 

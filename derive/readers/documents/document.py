@@ -20,6 +20,7 @@ _CUSTOMS = r"""
 $z^{l} = W^{l} a^{l-1} + b^{l}$ $z^{l} = a^{l-1} W^{l} + b^{l}$ $z^{l} = W^{l} h^{l-1} + b^{l}$
 $z^{l} = h^{l-1} W^{l} + b^{l}$ $z^{l} = W^{l-1} a^{l-1} + b^{l-1}$ $a^{l} = \phi(z^{l})$ $h^{l} = \phi(z^{l})$
 $z = W x + b$ $z = w^T x + b$ $z = x W + b$ $a = \phi(z)$ $p = \operatorname{softmax}(z)$ $\hat y = \phi(z)$
+$o = \phi(net)$ $o = \phi(s)$ $o = \phi(z)$ $out = \phi(net)$
 $L = -(y \log \hat y + (1 - y) \log(1 - \hat y))$ $L = -\sum_k y_k \log \hat y_k$ $L = \frac{1}{2} (\hat y - y)^2$
 """
 
@@ -28,17 +29,19 @@ class Document:
     def __init__(self, text: str, path: str, customary: bool = False) -> None:
         self.source = read_source(text, Path(path).suffix.lower())
         if sum(len(page.text) for page in self.source.pages) > MOST_CHARACTERS:
-            raise InputError("too-large", f"a document may hold {MOST_CHARACTERS:,} characters of text", help="split it up")
+            raise InputError(
+                "too-large", f"a document may hold {MOST_CHARACTERS:,} characters of text", help="split it up"
+            )
         self.macros = find_macros(self.source.prose)
         self.statements = Statements(self.source.formulas, self.macros)
         self.habits = Habits(self.statements.chains, self.statements.shapes)
         self.errors: list[Diagnostic] = []
         self.customary = customary
         self.outline = cache(self._outline)
-        self.outline(Dialect.PLAIN)
+        self.plain = self.outline(Dialect.PLAIN)
 
     def _outline(self, dialect: Dialect) -> Outline:
-        outline = Outline(self.source, self.statements.chains, self.statements.shapes, self.habits, dialect, self.customary)
+        outline = Outline(self.source, self.statements, self.habits, dialect, self.customary)
         for directive in self.source.directives:
             try:
                 apply_directive(directive, outline)
@@ -48,7 +51,7 @@ class Document:
 
     @cached_property
     def customs(self) -> Outline:
-        return Document(_CUSTOMS, "customs.md", customary=True).outline(Dialect.PLAIN)
+        return Document(_CUSTOMS, "customs.md", customary=True).plain
 
     @cached_property
     def _exempt(self) -> set[int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from .statements import Chain, StatedShape
 from .syntax import Node
-from .vocabulary import COUNTS
+from .vocabulary import COUNTS, WEIGHTS
 
 STEP = re.compile(r"([a-zA-Zℓ])([+-]\d{1,3})?|(\d{1,3})")
 
@@ -33,7 +33,7 @@ def _scripts(symbol: Node, kind: str) -> list[str]:
 
 class Habits:
     def __init__(self, chains: list[Chain], shapes: list[StatedShape]) -> None:
-        nodes = [node for chain in chains for side in chain.sides for node in side.walk()]
+        nodes = [node for chain in chains for side in chain.sides for node in side.parts]
         symbols = [node for node in nodes if node.kind == "symbol"]
         sums = [node for node in nodes if node.kind in ("sum", "prod")]
         heads = [chain.sides[0] for chain in chains]
@@ -44,10 +44,19 @@ class Habits:
         self.steps = {kind: self._step_letters(plain, kind) for kind in ("sub", "sup")}
         self.steps["sup"] |= set("lLℓt")
         self.indices = (set("ijk") | set(self.summed)) - self.steps["sub"]
+        rows = [
+            sub
+            for s in symbols
+            if s.text not in WEIGHTS
+            for sub in _scripts(s, "sub")
+            if re.fullmatch("[a-z],?[a-z]", sub)
+        ]
+        for row in [row for row in rows if row != "in"] * 2:  # what stands beside an index is one too
+            self.indices |= set(row) - {","} - self.steps["sub"] if self.indices & set(row) else set()
         self.named_subscripts = self._named_subscripts(symbols)
         self.indexed = {(s.text, len(sub)) for s in symbols for sub in self._plain_indices(s)}
         self.defined = {head.text for head in heads if head.kind == "symbol"}
-        self.values = self.defined | {s.text for chain in forward for s in chain.sides[-1].walk() if s.kind == "symbol"}
+        self.values = self.defined | {s.text for chain in forward for s in chain.sides[-1].parts if s.kind == "symbol"}
 
         self.layered = {s.text for s in symbols if {"1", "l", "L", "l-1", "l+1"} & set(_scripts(s, "sup"))} - {"e"}
         squares = {s.text for s in heads if s.kind == "symbol" and "2" in _scripts(s, "sup")}
@@ -68,7 +77,9 @@ class Habits:
 
         measures = [node.args[1] for node in nodes if node.kind == "fraction"]
         measures += [node.args[0] for node in nodes if node.kind == "sqrt"]
-        measures += [arg for node in nodes if node.kind == "product" for s, arg in zip(node.text, node.args) if s == "/"]
+        measures += [
+            arg for node in nodes if node.kind == "product" for s, arg in zip(node.text, node.args) if s == "/"
+        ]
         factors = [f for node in measures for f in (node.args if node.kind == "product" else [node])]
         self.counts = {f.text for f in factors if f.kind == "symbol" and not f.bold} & (COUNTS | {"C", "h"})
         self.transposes = any(s.kind == "sup" and re.search("[T⊤]$", s.text) for s in nodes) or bool(shapes)
@@ -81,10 +92,14 @@ class Habits:
         """Symbols such as `W_1`, whose digit makes a name of its own and does not pick an entry."""
         if chain.sides[-1].kind == "number" or _is_update(chain):
             return set()
-        symbols = [node for side in chain.sides for node in side.walk() if node.kind == "symbol"]
+        symbols = [node for side in chain.sides for node in side.parts if node.kind == "symbol"]
         found = {(s.text, sub) for s in symbols for sub in _scripts(s, "sub") if sub[:1].isdigit()}
         counts = Counter(base for base, _ in found)
-        return {base for base in counts if (base, 1) not in self.indexed or counts[base] > 1 or base in "wWb" or chain.sides[0].text == base}
+        return {
+            base
+            for base in counts
+            if (base, 1) not in self.indexed or counts[base] > 1 or base in "wWb" or chain.sides[0].text == base
+        }
 
     def _step_letters(self, chains: list[Chain], kind: str) -> set[str]:
         """Letters that count layers or times: those written with an offset, as in `t-1`."""
@@ -92,13 +107,17 @@ class Habits:
             match[1]
             for chain in chains
             for side in chain.sides
-            for symbol in side.walk()
+            for symbol in side.parts
             if symbol.kind == "symbol" and symbol.text != "e"
             for script in _scripts(symbol, kind)
             if (match := STEP.fullmatch(script.strip("()[]⟨⟩<>T⊤"))) and match[2]
         )
         rivals = "ijk" if kind == "sub" else "i"
-        return {letter for letter in found if letter not in rivals or found[letter] > 2 * self.summed[letter] * (kind == "sub")}
+        return {
+            letter
+            for letter in found
+            if letter not in rivals or found[letter] > 2 * self.summed[letter] * (kind == "sub")
+        }
 
     @staticmethod
     def _named_subscripts(symbols: list[Node]) -> set[tuple[str, str]]:
@@ -114,10 +133,12 @@ class Habits:
     @staticmethod
     def _is_differential(chain: Chain) -> bool:
         """`df = tr(Aᵀ dX)`: in such a document `dX` is a small change of X."""
-        symbols = [[node.text for node in side.walk() if node.kind == "symbol"] for side in chain.sides]
+        symbols = [[node.text for node in side.parts if node.kind == "symbol"] for side in chain.sides]
         traced = any({"d", "tr"} <= {text.lower() for text in side} for side in symbols)
-        return traced or any(len(side.args) == 2 and s.text == "d" for side in chain.sides for s, _ in applications(side))
+        return traced or any(
+            len(side.args) == 2 and s.text == "d" for side in chain.sides for s, _ in applications(side)
+        )
 
 
 def _is_update(chain: Chain) -> bool:
-    return chain.assigns or any(node == chain.sides[0] for side in chain.sides[1:] for node in side.walk())
+    return chain.assigns or any(node == chain.sides[0] for side in chain.sides[1:] for node in side.parts)

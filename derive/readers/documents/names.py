@@ -6,12 +6,14 @@ A script is part of a name (`W_{hh}`, `a^{[l]}`), an index (`x_j`, `x^{(i)}`) or
 import re
 from dataclasses import replace
 from enum import Enum
+from functools import partial
 
 from .habits import STEP, Habits, summed_letters
 from .syntax import Name, Node, Step, joined
-from .vocabulary import FUNCTION_LETTERS, FUNCTIONS, VALUE_WORDS, WEIGHTS, is_loss
+from .vocabulary import ACTIVATION_LETTERS, FUNCTION_LETTERS, FUNCTIONS, VALUE_WORDS, WEIGHTS, is_loss
 
 LABEL = "y"  # the index of the right class, as in `p_y` and `1[j = y]`
+_DEEPEST = 60
 _SUPERSCRIPT = re.compile(r"[\[(⟨<][^\[\]()⟨⟩<>]*[\])⟩>]|`[^`]*`|['*⊤]|T$|[^\[(⟨<`'*⊤]+?(?=$|T$|[\[(⟨<`'*⊤])|.")
 
 
@@ -26,6 +28,17 @@ class Dialect(Enum):
 class Resolver:
     def __init__(self, habits: Habits, dialect: Dialect) -> None:
         self.habits, self.dialect = habits, dialect
+
+    def chain(self, written: list[Node]) -> list[Node]:
+        sides = [self.side(side) for side in written]
+        return [_with_sums_widened(side, free_letters(sides[0]) if n else set()) for n, side in enumerate(sides)]
+
+    def side(self, written: Node) -> Node:
+        level = [node := self.resolve(written)]
+        for _ in range(_DEEPEST):
+            if not (level := [arg for part in level for arg in part.args]):
+                return node
+        return written.over("unreadable", text=f"the formula is nested more than {_DEEPEST} deep")
 
     def resolve(self, node: Node) -> Node:
         match node.kind:
@@ -45,10 +58,14 @@ class Resolver:
 
     def size(self, node: Node, subject: Node) -> Node:
         """A dim. Its scripts are all part of its name, and may follow the layer of the shape's subject."""
-        symbols = [part for part in node.walk() if part.kind == "symbol"]
-        if not symbols or node.kind not in ("symbol", "bracket") or node.has("add", "product") * (node.kind != "symbol" and not symbols[0].args):
-            text = "".join(part.text for part in node.walk() if part.kind in ("symbol", "number"))
-            return replace(node.over("name"), name=Name(text + "x" * bool(symbols)))
+        symbols = [part for part in node.parts if part.kind == "symbol"]
+        if (
+            not symbols
+            or node.kind not in ("symbol", "bracket")
+            or node.has("add", "product") * (node.kind != "symbol" and not symbols[0].args)
+        ):
+            text = "".join(part.text for part in node.parts if part.kind in ("symbol", "number"))
+            return replace(node.over("name"), name=Name(text + "x" * (bool(symbols) or not text)))
         name = Name(symbols[0].text)
         letters = {n.step.letter for n in subject.names if n.step} | self.habits.steps["sup"]
         for script in symbols[0].args:
@@ -87,23 +104,43 @@ class Resolver:
         count = len(text.replace(",", ""))
         for part in text.strip("()[]").split(","):
             step, letters = _step(part), re.findall(r"\w'?", part)
-            familiar = (base, count) in habits.indexed and part.islower() and part.isalpha() and base not in "WU" * (count == 1)
-            if step and not node.name.step and (step.letter in habits.steps["sub"] or (not step.letter and base in habits.numbered)):
+            familiar = (
+                (base, count) in habits.indexed
+                and part.islower()
+                and part.isalpha()
+                and base not in "WU" * (count == 1)
+            )
+            if (
+                step
+                and not node.name.step
+                and (step.letter in habits.steps["sub"] or (not step.letter and base in habits.numbered))
+            ):
                 node = _renamed(node, step=step)
             elif part.isdigit() and base not in habits.numbered and base not in "δℒLJ𝟙" and len(part) < 3:
                 node = replace(node, indices=(*node.indices, *part))
             elif step and not step.letter and not node.name.step and base in "δℒLJ":
                 node = _renamed(node, step=step)
-            elif "".join(letters) == part and part.lower() not in VALUE_WORDS + ("in",) * ("n" not in habits.indices) and (
-                {letter[0] for letter in letters} <= habits.indices or (familiar and len(part) < 4)
-                or (base == "δ" and count == 2 and bool(set(part) & habits.indices or "," in text or part[0] != part[1]))
+            elif (
+                "".join(letters) == part
+                and part.lower() not in VALUE_WORDS + ("in",) * ("n" not in habits.indices)
+                and (
+                    {letter[0] for letter in letters} <= habits.indices
+                    or (familiar and len(part) < 4)
+                    or (
+                        base == "δ"
+                        and count == 2
+                        and bool(set(part) & habits.indices or "," in text or part[0] != part[1])
+                    )
+                )
             ):
                 node = replace(node, indices=(*node.indices, *letters))
             else:
                 node = _labelled(node, part)
         if self.dialect is Dialect.EXAMPLES and node.indices and base not in WEIGHTS | {"b", "β", "γ"}:
             example = next((index for index in node.indices if index in "in"), "")
-            node = replace(node, example=node.example or example, indices=tuple(i for i in node.indices if i != example))
+            node = replace(
+                node, example=node.example or example, indices=tuple(i for i in node.indices if i != example)
+            )
         return node
 
     def superscript(self, node: Node, script: Node, operations: list[Node]) -> Node:
@@ -118,11 +155,19 @@ class Resolver:
                 operations.append(Node("prime" if part == "'" else "transpose"))
             elif step and not step.offset and self.is_example(step.letter, enclosed, node):
                 node = replace(node, example=step.letter)
-            elif step and not node.name.step and (enclosed or step.letter in habits.steps["sup"] or (layered and step.letter in "nN")):
+            elif (
+                step
+                and not node.name.step
+                and (enclosed or step.letter in habits.steps["sup"] or (layered and step.letter in "nN"))
+            ):
                 node = _renamed(node, step=step)
             elif part == "2" and base in habits.variances:
                 node = _labelled(node, "²")
-            elif exponent and len(parts) == 1 and not re.fullmatch(r"[\[(]?(?:[a-z]{2,}|[A-Z]+|`\w+`|[fioxhcgq-v])[\])]?", part):
+            elif (
+                exponent
+                and len(parts) == 1
+                and not re.fullmatch(r"[\[(]?(?:[a-z]{2,}|[A-Z]+|`\w+`|[fioxhcgq-v])[\])]?", part)
+            ):
                 operations.append(Node("power", (self.resolve(exponent),)))
             elif part.lstrip("-").isdigit() and not enclosed:
                 operations.append(Node("power", (script.over("number", text=part),)))
@@ -146,7 +191,11 @@ class Resolver:
             if script.kind == "sub" and node.text == "‖":
                 node = node if text in ("2", "F") else replace(node, kind="norm", text=text)
             elif script.kind == "sub" and node.kind == "number":
-                node = self.resolve(script.args[0]) if script.args and script.args[0].kind == "relation" else _name(node, "𝟙")
+                node = (
+                    self.resolve(script.args[0])
+                    if script.args and script.args[0].kind == "relation"
+                    else _name(node, "𝟙")
+                )
             elif script.kind == "sub":
                 node = replace(written.over("entry", node), indices=tuple(re.findall(r"\w'?", text)))
             elif text in ("T", "⊤", "t", "'"):
@@ -161,7 +210,9 @@ class Resolver:
 
     def total(self, node: Node) -> Node:
         """∑ with its letters as `text`, those it leaves out as `indices`, and the size it runs to as an argument."""
-        lower = [arg for script in node.args[1:] if script.kind == "sub" for arg in script.args if arg.kind == "relation"]
+        lower = [
+            arg for script in node.args[1:] if script.kind == "sub" for arg in script.args if arg.kind == "relation"
+        ]
         limits = [arg for script in node.args[1:] if script.kind == "sup" for arg in script.args]
         limits += [relation.args[1] for relation in lower if relation.text in "<≤"]
         if any(r.text in ">≥" or (r.text == "=" and r.args[1].text not in ("0", "1")) for r in lower):
@@ -171,7 +222,9 @@ class Resolver:
         return replace(node, args=(self.resolve(node.args[0]), *limit), text=summed_letters(node), indices=left_out)
 
     def relation(self, node: Node) -> Node:
-        letters = tuple(side.text for side in node.args if side.kind == "symbol" and (not side.args or side.text == LABEL))
+        letters = tuple(
+            side.text for side in node.args if side.kind == "symbol" and (not side.args or side.text == LABEL)
+        )
         if len(letters) == 2 and all(len(letter) == 1 for letter in letters):
             return replace(node.over("kronecker", text=node.text.strip("=")), indices=letters)
         return node.with_args(*map(self.resolve, node.args))
@@ -186,7 +239,13 @@ class Resolver:
             if done and done[-1][0] == " " and (merged := self.merged(factor, done[-1][1])):
                 factor = merged
                 done.pop()
-            if sign == " " and pending and pending[-1][0] == "/" and pending[-1][1].kind == "number" and self.is_count(factor):
+            if (
+                sign == " "
+                and pending
+                and pending[-1][0] == "/"
+                and pending[-1][1].kind == "number"
+                and self.is_count(factor)
+            ):
                 sign = "/"  # 1/2m
             done.append((sign, factor))
         factors = [factor for _, factor in reversed(done)]
@@ -210,14 +269,21 @@ class Resolver:
             gradient = replace(joined("gradient", [left, inner]), args=(inner,))
             return _around(right, gradient, left.start)
         if left.name == Name("Δ") and not left.indices and inner.kind == "name":
-            return _around(right, replace(inner, name=inner.name._replace(base="Δ" + inner.name.base), start=left.start), left.start)
+            return _around(
+                right,
+                replace(inner, name=inner.name._replace(base="Δ" + inner.name.base), start=left.start),
+                left.start,
+            )
         builtin = core.name.base.lower() in FUNCTIONS
         bracketed = inner.kind == "bracket" and inner.text in "([{"
         if not (builtin or (bracketed and self.is_function(left, inner))):
             return None
         operations = [node for node in _layers(left) if node.kind != "name"]
         primes = "'" * sum(node.kind == "prime" for node in operations)
-        call = replace(joined("call", [left, inner if bracketed else right], primes), args=(core, *(inner.args if bracketed else [right])))
+        call = replace(
+            joined("call", [left, inner if bracketed else right], primes),
+            args=(core, *(inner.args if bracketed else [right])),
+        )
         for operation in reversed(operations):
             if operation.kind != "prime":
                 call = call.over(operation.kind, call, *operation.args[1:])
@@ -234,13 +300,13 @@ class Resolver:
         base = core.name.base
         if len(bracket.args) > 1 or any(node.kind == "prime" for node in _layers(left)):
             return True
-        called = {node.args[0].name for node in bracket.walk() if node.kind == "call"}
+        called = {node.args[0].name for node in bracket.parts if node.kind == "call"}
         if bracket.text != "(" and base not in habits.functions:
             return False
         if any(name.base == base and name not in called for name in bracket.names) or left.kind == "transpose":
             return False
         simple = bracket.args[0].kind == "name"
-        if base in habits.functions and (simple or base not in habits.defined or base in "σφg"):
+        if base in habits.functions and (simple or base not in habits.defined or base in ACTIVATION_LETTERS):
             return True
         if base in FUNCTION_LETTERS or base[2:] or is_loss(core.name):
             return simple or base not in habits.defined
@@ -288,7 +354,7 @@ def _without_dots(node: Node) -> Node:
 
     def pattern(term: Node) -> Node:
         first = node.args[at - 1]
-        varying = {index for name in first.walk() for index in name.indices if index.isdigit()}
+        varying = {index for name in first.parts for index in name.indices if index.isdigit()}
 
         def general(part: Node) -> Node:
             return replace(part, indices=tuple("…" if index.isdigit() else index for index in part.indices))
@@ -300,10 +366,12 @@ def _without_dots(node: Node) -> Node:
         return node
     kept = [n for n, term in enumerate(node.args) if n not in (at, at + 1) and pattern(term) != body]
     total = node.over("sum", body, text="…")
-    return replace(node, args=(total, *(node.args[n] for n in kept)), text=node.text[at - 1] + "".join(node.text[n] for n in kept))
+    return replace(
+        node, args=(total, *(node.args[n] for n in kept)), text=node.text[at - 1] + "".join(node.text[n] for n in kept)
+    )
 
 
-def widened_sums(node: Node, free: set[str]) -> Node:
+def _with_sums_widened(node: Node, free: set[str]) -> Node:
     """`∑_i a_i + b_i`: a sum takes in the later terms that use its letter."""
 
     def rule(part: Node) -> Node:
@@ -314,13 +382,19 @@ def widened_sums(node: Node, free: set[str]) -> Node:
             while total.kind == "sum" and not (set(total.text) - free) & free_letters(part.args[n + 1]):
                 total = total.args[0]
             if total.kind == "sum":
-                wider = total.with_args(joined("add", [total.args[0], part.args[n + 1]], "+" + part.text[n + 1]), *total.args[1:])
-                term = term.rewritten(lambda inner, old=total, new=wider: new if inner == old else inner)
+                wider = total.with_args(
+                    joined("add", [total.args[0], part.args[n + 1]], "+" + part.text[n + 1]), *total.args[1:]
+                )
+                term = term.rewritten(partial(_swapped, total, wider))
                 args = (*part.args[:n], term, *part.args[n + 2 :])
                 return rule(replace(part, args=args, text=part.text[: n + 1] + part.text[n + 2 :]))
         return part
 
     return node.rewritten(rule) if node.has("sum") else node
+
+
+def _swapped(old: Node, new: Node, node: Node) -> Node:
+    return new if node == old else node
 
 
 def free_letters(node: Node) -> set[str]:

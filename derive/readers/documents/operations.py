@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 
 from ...terms import as_term, build, dim, number, variable
 from .arrays import EXAMPLE, OWN, Array, Misfit
 from .names import LABEL
 from .scope import Scope
 from .syntax import Name, Node, Unreadable
-from .vocabulary import WEIGHTS, is_target
+from .vocabulary import WEIGHTS, is_label
 
 Factor = tuple[str, Array, Node]  # with the sign before it
 
@@ -17,10 +18,10 @@ class Operations(Scope):
     def operands(self, nodes: tuple[Node, ...], like: Array | None, alike: bool) -> list[Array]:
         """The values of the nodes, those of known shape first, so that the others can take after them."""
         values: dict[int, Array] = {}
-        for n in sorted(range(len(nodes)), key=lambda n: (self.is_fresh(nodes[n]), _is_label(nodes[n]))):
+        for n in sorted(range(len(nodes)), key=lambda n: (self.is_fresh(nodes[n]), is_label(nodes[n]))):
             neighbour = max((v for k, v in values.items() if nodes[k].names), key=lambda v: v.rank, default=like)
             lone = sum(bool(node.names) for node in nodes) == 1
-            values[n] = self.value(nodes[n], neighbour if alike or lone or _is_label(nodes[n]) else None)
+            values[n] = self.value(nodes[n], neighbour if alike or lone or is_label(nodes[n]) else None)
         return [values[n] for n in range(len(nodes))]
 
     def read_add(self, node: Node, like: Array | None) -> Array:
@@ -41,35 +42,41 @@ class Operations(Scope):
         vector, matrix = sorted((a, b), key=lambda array: array.rank)
         if (vector.rank, matrix.rank) != (1, 2):
             raise Misfit("arrays of different ranks are combined")
-        axes = [axis for axis in ((1, 0) if vector.row else (0, 1)) if self.sizes.may_match(vector.own[0], matrix.own[axis])]
+        axes = [
+            axis for axis in ((1, 0) if vector.row else (0, 1)) if self.sizes.may_match(vector.own[0], matrix.own[axis])
+        ]
         if not axes:
             raise Misfit("a vector matches neither axis of a matrix")
         axis = self.choose(("broadcast", vector.row), axes, 1.5)
         return self.entrywise(op, *((x, OWN[:2] if x is matrix else OWN[axis : axis + 1]) for x in (a, b)))
 
     def read_product(self, node: Node, like: Array | None) -> Array:
+        """Numbers are taken out, and the arrays grouped: by their signs, from the left or from the right."""
+        if (slash := node.text.find("/ ")) > 0 and self.either(("denominator", node)):  # 1/2x
+            below = Node("product", node.args[slash:], " " + node.text[slash + 1 :])
+            node = replace(node, args=(*node.args[:slash], below), text=node.text[: slash + 1])
         values = self.operands(node.args, like, alike=set(node.text[1:]) <= {"⊙", "/"})
         factors = list(zip(node.text, values, node.args))
-        arrays = [factor for factor in factors if factor[1].rank]
-        if len(arrays) < 2:
+        places = [n for n, value in enumerate(values) if value.rank]
+        if len(places) < 2:
             return self.folded(factors)[1]
-        ahead = [factor for factor in factors[: factors.index(arrays[0])]]
-        behind = [factor for factor in factors if not factor[1].rank and factor not in ahead]
-        for n, factor in enumerate(arrays[1:], 1):  # a sign between two arrays may stand before a number
-            between = node.text[factors.index(arrays[n - 1]) + 1 : factors.index(factor) + 1].replace("/", "").strip()
-            arrays[n] = (factor[0] if factor[0] == "/" else between[-1:] or " ", *factor[1:])
-        grouping = self.choose(("grouping", node), ["tight", "left", "right"]) if arrays[2:] else "left"
+        arrays = [factors[places[0]]]
+        for previous, n in pairwise(places):  # the sign between two arrays may stand before a number
+            between = node.text[previous + 1 : n].replace("/", " ") + node.text[n]
+            arrays.append((between.strip()[-1:] or " ", values[n], node.args[n]))
+        behind = [factor for n, factor in enumerate(factors) if n > places[0] and n not in places]
+        return self.folded([*factors[: places[0]], self.grouped(arrays, node), *behind])[1]
+
+    def grouped(self, arrays: list[Factor], node: Node) -> Factor:
+        grouping = self.choose(("grouping", node), ["signs", "left", "right"]) if arrays[2:] else "left"
         if grouping == "right":
-            product = reduce(lambda right, left: self.multiplied(left, right), reversed(arrays))
-        elif grouping == "tight":
-            runs: list[list[Factor]] = []
-            for factor in arrays:
-                runs += [[]] * (not runs or factor[0] != " " and not (factor[0] in "·@" and "⊙" in node.text))
-                runs[-1] = [*runs[-1], factor]
-            product = self.folded([self.folded(run) for run in runs])
-        else:
-            product = self.folded(arrays)
-        return self.folded([*ahead, product, *behind])[1]
+            return reduce(lambda right, left: self.multiplied(left, right), reversed(arrays))
+        runs, tight = [arrays[:1]], " ·@" if "⊙" in node.text else " "
+        for factor in arrays[1:]:
+            if grouping == "signs" and factor[0] not in tight:
+                runs.append([])
+            runs[-1].append(factor)
+        return self.folded([self.folded(run) for run in runs])
 
     def folded(self, factors: list[Factor]) -> Factor:
         return reduce(self.multiplied, factors)
@@ -81,12 +88,18 @@ class Operations(Scope):
             return before, self.broadcast("div", a, b), both
         if not (a.rank and b.rank):
             return before, self.scaled("mul", a, b), both
-        options = [option for option in self.products(a, b, sign, both) if self.fits(option[0], a, b)]
+        options = self.products(a, b, sign, both)
+        options = [o for o in options if self.fits(o[0], a, b) or (sign == " " and o is options[0])]
         if "in rows" in self.choices.answers:  # the other layout has to earn its place
             options = [option for option in options if not option[1]]
-        if not options:
-            raise Misfit(f"{self.describe(a)} cannot be multiplied by {self.describe(b)}", both)
-        how, liberty = self.choose(("product", both), options, 0.8)
+        how, liberty = self.choose(("product", both), options or [("", "")], 0.8)
+        if not (how and self.fits(how, a, b)):
+            stated = {self.sizes.find(size) for size in a.own + b.own} <= self.sizes.stated
+            raise Misfit(
+                f"a value that is {self.describe(a)} cannot be multiplied by one that is {self.describe(b)}",
+                both,
+                stated,
+            )
         if liberty:
             self.take_liberty(liberty)
         if how == "entrywise":
@@ -99,7 +112,10 @@ class Operations(Scope):
             return [("entrywise", "")]
         weighs = any(_is_weight(factor) for factor in node.args)
         turned = "a vector is turned to fit a product"
-        entrywise = ("entrywise", "" if sign != " " or a.rank == b.rank == 1 else "a product without a sign is entrywise")
+        entrywise = (
+            "entrywise",
+            "" if sign != " " or a.rank == b.rank == 1 else "a product without a sign is entrywise",
+        )
         if sign == "⊙":
             return [entrywise]
         if a.rank == b.rank == 1:
@@ -108,13 +124,17 @@ class Operations(Scope):
             if a.row != b.row:
                 return [("matmul" if a.row else "outer", "")]
             dot = ("matmul", "" if sign in "·@" else turned)
-            return [dot, entrywise] if weighs or sign == "@" else [entrywise, dot]
+            if sign == "@" or (weighs and self.unfolding):
+                return [dot]
+            return [dot, entrywise] if weighs else [entrywise, dot]
         matmul = ("matmul", turned if (a.rank == 1 and not a.row) or (b.rank == 1 and b.row) else "")
         if sign == "@" or (weighs and self.unfolding):
             return [matmul]
         transposes = any(factor.kind == "transpose" for factor in node.args)
-        primed = any(part.kind == "call" and part.text for part in node.args[1].walk())
-        return [entrywise, matmul] if primed or (sign in "*⊗" and not weighs and not transposes) else [matmul, entrywise]
+        primed = any(part.kind == "call" and part.text for part in node.args[1].parts)
+        return (
+            [entrywise, matmul] if primed or (sign in "*⊗" and not weighs and not transposes) else [matmul, entrywise]
+        )
 
     def fits(self, how: str, a: Array, b: Array) -> bool:
         if how == "matmul":
@@ -130,7 +150,7 @@ class Operations(Scope):
         inverts = written.text == "-1" or (written.text == "-" and written.args[0].text == "1")
         if base.rank == 2 and inverts:
             return self.square(base).mapped("inv")
-        if base.rank == 2 and written.text == "2" and self.choose(("squared", node), [False, True]):
+        if base.rank == 2 and written.text == "2" and self.either(("squared", node)):
             return self.matmul(base, base)
         return self.broadcast("pow", base, exponent)
 
@@ -144,7 +164,7 @@ class Operations(Scope):
         body = self.value(node.args[0], like)
         self.normalised |= Name("exp") in node.args[0].called
         if self.scalars:  # one term stands for all, and a definition keeps the others as a constant
-            rest = Array(variable(self.identifier(Node("internal", name=Name("rest"))), (), "Positive"))
+            rest = Array(variable(self.invented("rest"), (), "Positive"))
             return self.scaled("add", body, rest) if self.unfolding else body
         for letter in node.text or [""]:
             body = self.summed(body, letter, node)
@@ -155,15 +175,15 @@ class Operations(Scope):
         if letter not in body.letters:
             if steps := [name.step for name in node.names if name.step and letter and name.step.letter == letter]:
                 self.take_liberty(f"one term stands for the sum over {steps[0].letter}")
-                self.doubts.append(Unreadable(f"a sum over the steps `{letter}` is checked for one step only"))
+                self.doubt(f"a sum over the steps `{letter}` is checked for one step only")
                 return body
-            if self.examples == "none" and any(part.example == letter for part in node.walk()):
+            if self.examples == "none" and any(part.example == letter for part in node.parts):
                 self.take_liberty("one example stands for the sum over examples")
                 return body
             spare: list[str | int] = [x for x in body.letters if x != LABEL and (not letter or x == EXAMPLE)]
-            spare += [self.example_axis(), 1 - self.example_axis(), -1] if body.rank == 2 else [-1] * bool(body.rank)
+            spare += [self.example_axis, 1 - self.example_axis, -1] if body.rank == 2 else [-1] * bool(body.rank)
             if letter:
-                self.doubts.append(Unreadable(f"the sum's index `{letter}` does not occur in it"))
+                self.doubt(f"the sum's index `{letter}` does not occur in it")
             if not spare and limit:
                 return self.scaled("mul", Array(as_term(dim(limit))), body)
             if not spare:
@@ -177,7 +197,9 @@ class Operations(Scope):
         for other in node.indices:
             body = self.scaled("mul", self.mask("≠", (letter, other)), body)
         if LABEL in body.letters and self.sizes.find(body.size(LABEL)) != self.sizes.find(body.size(letter)):
-            return self.contract([(body, OWN[: body.rank]), (self.labels(letter), ())], OWN[: body.rank], (letter, LABEL))
+            return self.contract(
+                [(body, OWN[: body.rank]), (self.labels(letter), ())], OWN[: body.rank], (letter, LABEL)
+            )
         return self.total(body, [letter])
 
     def name_size(self, size: str, limit: str | None) -> None:
@@ -209,14 +231,10 @@ class Operations(Scope):
         if not sizes or not set(sizes) <= self.sizes.stated:
             return ("a number", "a row" if array.row else "a column", "a matrix", "an array")[min(array.rank, 3)]
         sizes = sizes if array.rank > 1 else ["1", *sizes] if array.row else [*sizes, "1"]
-        return f"shape ({', '.join(sizes)})"
+        return f"of shape ({', '.join(sizes)})"
 
 
 COMPARISONS = {"=": "eq", "≠": "ne", "<": "lt", ">": "gt", "≤": "le", "≥": "ge"}
-
-
-def _is_label(node: Node) -> bool:
-    return bool(node.names) and all(map(is_target, node.names))
 
 
 def _is_weight(node: Node) -> bool:

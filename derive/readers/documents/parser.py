@@ -90,7 +90,8 @@ class _Parser:
         return joined("relation", [left, self.sum()], sign)
 
     def sum(self) -> Node:
-        start, signs, terms = self.next.start, "", []
+        start, signs = self.next.start, ""
+        terms: list[Node] = []
         while not terms or self.at("+", "-"):
             signs += self.take().text if self.at("+", "-") else "+"
             terms.append(self.product())
@@ -124,14 +125,18 @@ class _Parser:
         return self.node(node.start, "scripted", node, *scripts) if scripts else node
 
     def scripts(self) -> list[Node]:
-        scripts = []
+        scripts: list[Node] = []
         while self.next.kind in ("^", "_") or self.at("'") or self.at_star_label():
             token = self.take()
+            if len(scripts) > _DEEPEST:
+                raise Unreadable(f"a symbol has more than {_DEEPEST} scripts")
             inside = token.parts[0] if token.parts else [token]
             parsed: tuple[Node, ...] = ()
             with suppress(Unreadable):
                 parsed = tuple(parse(part) for part in split(inside, ",", "\n"))
-            scripts.append(self.node(token.start, "sub" if token.kind == "_" else "sup", *parsed, text=flattened(inside)))
+            scripts.append(
+                self.node(token.start, "sub" if token.kind == "_" else "sup", *parsed, text=flattened(inside))
+            )
         return scripts
 
     def at_star_label(self) -> bool:
@@ -218,7 +223,9 @@ class _Parser:
     def fraction(self, token: Token) -> Node:
         above, below = map(_tidied, token.parts)
         marks = [part[0].text if part else "" for part in (above, below)]
-        upright = marks[0] == marks[1] and marks[0] in ("d", "δ") and below[1:] and below[1].kind not in ("_", "^", "sign")
+        upright = (
+            marks[0] == marks[1] and marks[0] in ("d", "δ") and below[1:] and below[1].kind not in ("_", "^", "sign")
+        )
         if "∂" not in marks and not upright:
             return self.node(token.start, "fraction", parse(above), parse(below))
         mark = marks[0] if upright else "∂"

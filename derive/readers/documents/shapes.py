@@ -1,93 +1,96 @@
 """A stated shape as a claim: what do the forward pass and the other stated shapes make of its subject?"""
 
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from .arrays import Array, Misfit
 from .choices import Choices, explore
-from .context import Context, called_name
+from .context import Context
 from .derivatives import Derivatives
-from .outline import Definition, Outline, Shaped, variable_of
-from .syntax import Name, Node, Unreadable
-from .vocabulary import WEIGHTS, is_loss
+from .outline import Outline, Shaped
+from .reading import Reading
+from .surroundings import Surroundings
+from .syntax import UNIT, Name, Node, Unreadable
+from .vocabulary import WEIGHTS
 
 _MOST_READINGS = 8
 
 
 class Inferred(NamedTuple):
-    """`dims` is None if the stated shape fits, and else what it should be."""
-
-    dims: list[Name] | None
-    shapes: list[Shaped]
-    definitions: list[Definition]
+    dims: list[Name] | None  # what the shape should be; None if the stated one fits
+    reading: Reading
 
 
 def infer_shape(outline: Outline, shaped: Shaped) -> Inferred | None:
     """None if nothing else in the document bears on the shape."""
-    position = shaped.statement.place.position
-    context = Context(outline, None, [shaped.subject], position, None)
+    context = Context(Surroundings(outline, shaped.statement.place.position, None), None, [shaped.subject])
 
     def read(choices: Choices) -> Inferred | None:
         with suppress(Unreadable, Misfit):
             return _ShapeReader(context, choices, shaped).infer()
         return None
 
-    found = [inferred for inferred in islice(explore(read, [{}]), _MOST_READINGS) if inferred]
-    return next((inferred for inferred in found if inferred.dims is None), found[0] if found else None)
+    misfit = None
+    for inferred in filter(None, islice(explore(read, [{}]), _MOST_READINGS)):
+        if inferred.dims is None:
+            return inferred
+        misfit = misfit or inferred
+    return misfit
 
 
 class _ShapeReader(Derivatives):
     def __init__(self, context: Context, choices: Choices, shaped: Shaped) -> None:
         super().__init__(context, choices, scalars=False)
-        self.shaped = self.ignored_shape = shaped
+        self.shaped, self.claimed = shaped, [dim.name for dim in shaped.dims]
 
-    def stated(self, name: Name) -> tuple[Shaped, list[Name]] | None:
-        return self.outline.stated(name, self.context.position, self.ignored_shape)
+    def stated(self, name: Name) -> Shaped | None:
+        return self.outline.stated(name, self.context.position, self.shaped)
 
     def infer(self) -> Inferred | None:
         subject = self.shaped.subject
-        variable = variable_of(subject)
-        if variable and (subject.kind == "gradient" or is_loss(called_name(subject.args[0]))):
-            return self.compared(self.value(variable))
-        if subject.kind != "name":
-            return None if subject.differentiates else self.compared(self.value(subject))
-        if subject.indices or subject.example:
+        if subject.is_of_loss and subject.variable:
+            return self.compared(self.value(subject.variable))
+        if subject.differentiates or subject.indices or subject.example:
             return None
+        if subject.kind != "name":
+            return self.compared(self.value(subject))
         if definitions := [d for d in self.context.definitions(subject.name) if not d.body.differentiates]:
             self.unfolding.append(subject.name)
-            if inferred := self.compared(self.body_of(self.choose("definition", definitions[:2]), subject, shaped=False)):
+            if inferred := self.compared(self.body_of(self.choose("definition", definitions[:2]))):
                 return inferred
         return self.in_use(subject)
 
     def compared(self, value: Array) -> Inferred | None:
         found = [self.sizes.find(size) for size in value.own]
-        claimed = [str(dim.name) for dim in self.shaped.dims if dim.name != Name("1")]
+        claimed = [str(size) for size in self.claimed if size != UNIT]
         known = [size in self.sizes.stated for size in found]
-        if not any(known) or len(found) != len(claimed) or self.doubts or self.liberties:
+        if not any(known) or len(found) != len(claimed) or self.reading.doubts or self.reading.liberties:
             return None
         if all(size == other or not stated for size, other, stated in zip(found, claimed, known)):
-            return Inferred(None, self.used_shapes, self.used)
-        if not all(known):
-            return None
-        dims = [self.dims[size] for size in found]
-        if value.rank == 1 and self.shaped.dims[1:]:
-            dims.insert(self.shaped.dims[0].name != Name("1"), Name("1"))
-        return Inferred(dims, self.used_shapes, self.used)
+            return Inferred(None, self.reading)
+        sizes = iter(found)
+        return (
+            Inferred([d if d == UNIT else self.dims[next(sizes)] for d in self.claimed], self.reading)
+            if all(known)
+            else None
+        )
 
     def in_use(self, subject: Node) -> Inferred | None:
         """An input has no shape but the stated one, which must fit the nearest definition that reads it."""
-        users = [d for d in self.outline.heads if subject.name in d.body.names and not d.body.differentiates]
-        users.sort(key=lambda definition: self.outline.distance(definition.place, self.context.position))
-        if not users or not self.shaped.dims:
+        users = [d for d in self.context.around.nearby if subject.name in d.body.names and not d.body.differentiates]
+        if not users or not self.claimed:
             return None
-        self.ignored_shape, self.values = None, {}
         user = self.choose("user", users[:3])
-        swapped = subject.name.base in WEIGHTS and len(self.shaped.dims) == 2 and self.choose("swapped", [False, True], 3)
-        dims = [dim.name for dim in self.shaped.dims][:: -1 if swapped else 1]
-        sizes, row = self.stated_sizes((self.shaped, dims))
-        self.values[subject.name] = self.ones(sizes) if not row else self.transposed(self.ones(sizes)) if len(sizes) == 1 else self.ones(sizes)
-        self.unfolding.append(user.head.name)
-        self.body_of(user, user.head)
-        others = [shaped for shaped in self.used_shapes if shaped is not self.shaped]
-        return Inferred(dims if swapped else None, others, self.used) if others and not self.liberties else None
+        swapped = subject.name.base in WEIGHTS and len(self.claimed) == 2 and self.either("swapped", cost=3)
+        dims = self.claimed[:: -1 if swapped else 1]
+        sizes, row = self.layout(dims)
+        self.values = {subject.name: replace(self.ones(sizes), row=row)}
+        self.unfolding.append(user.name)
+        self.body_of(user)
+        return (
+            Inferred(dims if swapped else None, self.reading)
+            if self.reading.shapes and not self.reading.liberties
+            else None
+        )

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...terms import InputError, Span
+from .vocabulary import PROSE
 
 _ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|aligned|split|dmath|IEEEeqnarray"
 _DISPLAY = r"(?:(?!\n\#+[ ]|\\begin\{(?P=env)\}).){1,8000}?"
@@ -71,6 +72,11 @@ class Passage(NamedTuple):
         return self.page.text[self.start : self.end]
 
     @property
+    def quoted(self) -> str:
+        """The author's text, on one line."""
+        return " ".join(self.page.visible[slice(*balanced(self.page.visible, self.start, self.end))].split())
+
+    @property
     def span(self) -> Span:
         return self.page.span(self.start, self.end)
 
@@ -81,6 +87,21 @@ class Passage(NamedTuple):
 
     def part(self, start: int, end: int) -> "Passage":
         return Passage(self.page, start, end)
+
+
+def balanced(text: str, start: int, end: int) -> tuple[int, int]:
+    """The stretch, widened over the braces next to it that pair with those inside."""
+    depth = lowest = 0
+    for brace in re.findall(r"(?<!\\)[{}]", text[start:end]):
+        depth += 1 if brace == "{" else -1
+        lowest = min(lowest, depth)
+    for _ in range(-lowest):
+        if opener := re.search(r"(?:\\[a-zA-Z]+\s*)?\{\s*\Z", text[max(0, start - 30) : start]):
+            start -= len(opener[0])
+    for _ in range(depth - lowest):
+        if closer := re.match(r"\s*\}", text[end : end + 30]):
+            end += len(closer[0])
+    return start, end
 
 
 class Formula(NamedTuple):
@@ -97,9 +118,18 @@ class Source:
     directives: list[Passage] = field(default_factory=list)
     proof_blocks: list[Passage] = field(default_factory=list)
     headings: list[int] = field(default_factory=list)  # positions
+    _mentions: dict[str, list[int]] = field(default_factory=dict)
 
     def section(self, position: int) -> int:
         return bisect_right(self.headings, position)
+
+    def mentions(self, topic: str, position: int, within: int) -> bool:
+        """Whether the prose around a position speaks of the topic."""
+        if topic not in self._mentions:
+            self._mentions[topic] = [match.start() for match in re.finditer(PROSE[topic], self.prose, re.IGNORECASE)]
+        return bisect_right(self._mentions[topic], position - within) < bisect_right(
+            self._mentions[topic], position + within
+        )
 
     @cached_property
     def prose(self) -> str:

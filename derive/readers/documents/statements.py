@@ -84,7 +84,11 @@ class Statements:
             self.read_row(row, formula, about_shapes and not number)
         for chain in self.chains[count:]:
             chain.hints += hints
-            if len(chain.sides) == 2 and chain.sides[1].kind == "number" and chain.sides[0].kind == "symbol":
+            if (
+                len(self.chains) == count + 1
+                and [s.kind for s in chain.sides] == ["symbol", "number"]
+                and chain.sides[0].text in "yt"
+            ):
                 self.hints = [chain.sides[0].over("relation", *chain.sides, text="=")]
             else:
                 self.hints = []
@@ -106,7 +110,12 @@ class Statements:
             sides = split(piece, "=", "←")
             if condition := _index_condition(piece):
                 conditions.append(condition)
-            elif about_shapes and (dims := _dims(sides[-1])) and (not sides[1:] or sides[-1][-1].text in ")]0123456789" or dims[0].kind == "number") and not _differentiates(piece):
+            elif (
+                about_shapes
+                and (dims := _dims(sides[-1]))
+                and (not sides[1:] or sides[-1][-1].text in ")]0123456789" or dims[0].kind == "number")
+                and not _differentiates(piece)
+            ):
                 self.sure &= not _RESPECTIVELY.search(formula.before + formula.after[:20])
                 if sides[1:] and not _dims(sides[0]) and sides[0]:
                     self.subjects = [(_side(sides[0]), place)]
@@ -146,6 +155,8 @@ class Statements:
         return chain
 
     def give_shape(self, dims: list[Node], place: Passage, last_only: bool) -> None:
+        if any(dim.kind == "unreadable" for dim in dims):
+            self.subjects = []
         for subject, where in self.subjects[-1:] * self.sure if last_only else self.subjects:
             whole = where.part(subject.start, place.end) if where.page is place.page else place
             self.shapes.append(StatedShape(subject, dims, whole, self.sure))
@@ -185,7 +196,9 @@ def _rows(tokens: list[Token]) -> list[list[Token]]:
 
 
 def _trimmed(row: list[Token]) -> list[Token]:
-    kept = [n for n, token in enumerate(row) if token.kind != "gap" and token.text not in (".", ",", "")or token.parts]
+    kept = [
+        n for n, token in enumerate(row) if (token.kind != "gap" and token.text not in (".", ",", "")) or token.parts
+    ]
     return row[kept[0] : kept[-1] + 1] if kept else []
 
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 HAT, BAR, TILDE = "\u0302", "\u0304", "\u0303"
 ACCENT_WORDS = {HAT: "hat", BAR: "bar", TILDE: "tilde"}
+_LOSS_WORDS = ("loss", "cost", "error", "err", "mse", "nll", "ce")
+LOSSES = frozenset((*"LJCEℒℓlξ", *(case(word) for word in _LOSS_WORDS for case in (str.lower, str.title, str.upper))))
 UNREADABLE = {
     "matrix": "a matrix that is drawn out is not read",
     "dots": "terms are left out with dots",
@@ -38,6 +40,9 @@ class Step(NamedTuple):
         """Stands for every layer; a capital is the last one."""
         return self.letter.islower()
 
+    def covers(self, other: Step) -> bool:
+        return self.generic or self == other or "" != self.letter == other.letter
+
     def __str__(self) -> str:
         return f"{self.letter}{self.offset:+}" if self.letter and self.offset else self.letter or str(self.offset)
 
@@ -49,11 +54,30 @@ class Name(NamedTuple):
     label: str = ""
     step: Step | None = None
 
+    @property
+    def latex(self) -> str:
+        letter, accents = self.base[0], self.base[1:]
+        text = _spelt(letter) if letter.isascii() or letter in "ℒℓ" else "\\" + _spelt(letter)
+        for mark in accents:
+            text = f"\\{ACCENT_WORDS[mark]}{{{text}}}" if mark in ACCENT_WORDS else text + mark
+        label = self.label.strip("²*")
+        above = f"({self.step})" if self.step else self.label[len(label) :].replace("²", "2")
+        return text + f"_{{{label}}}" * bool(label) + f"^{{{above}}}" * bool(above)
+
     def __str__(self) -> str:
         """As an identifier of a proof file."""
-        step = str(self.step or "").replace("-1", "_prev").replace("+1", "_next").replace("-", "_less")
-        text = "_".join(filter(None, (self.base, self.label.replace("*", "star").replace("²", "sq"), step)))
-        return re.sub(r"\W", "_", "".join(map(_spelt, text))).replace("lambda", "lam")
+        return _identifier(self)
+
+
+UNIT = Name("1")  # as a dim
+
+
+@lru_cache(maxsize=4096)
+def _identifier(name: Name) -> str:
+    step = str(name.step or "").replace("-1", "_prev").replace("+1", "_next").replace("-", "_less")
+    label = name.label.replace("@", "").replace("*", "star").replace("²", "sq")
+    text = "".join(map(_spelt, "_".join(filter(None, (name.base, label, step)))))
+    return re.sub(r"\W", "_", text).replace("lambda", "lam")
 
 
 def _spelt(character: str) -> str:
@@ -102,25 +126,24 @@ class Node:
     def _hash(self) -> int:
         return hash((self.kind, self.args, self.text, self.name, self.indices, self.example))
 
-    def walk(self) -> Iterator[Node]:
-        pending = [self]
-        while pending:
-            yield (node := pending.pop())
-            pending += reversed(node.args)
+    @cached_property
+    def parts(self) -> list[Node]:
+        """Itself and all that is in it, in the order written."""
+        return [self, *(part for arg in self.args for part in arg.parts)]
 
-    def shifted(self, letter: str, to: Step) -> Node:
-        """Said of another layer: `to` in place of `letter`."""
+    def moved(self, own: Step, to: Step) -> Node:
+        """Said of the layer `to` instead of `own`, with its neighbours moved along."""
 
-        def shift(node: Node) -> Node:
+        def move(node: Node) -> Node:
             step = node.name.step
-            if not step or step.letter != letter:
+            if not step or step.letter != own.letter:
                 return node
-            return replace(node, name=node.name._replace(step=Step(to.letter, to.offset + step.offset)))
+            return replace(node, name=node.name._replace(step=Step(to.letter, step.offset + to.offset - own.offset)))
 
-        return self if to == (letter, 0) else self.rewritten(shift)
+        return self.rewritten(move)
 
     def has(self, *kinds: str) -> bool:
-        return any(node.kind in kinds for node in self.walk())
+        return any(node.kind in kinds for node in self.parts)
 
     def with_args(self, *args: Node) -> Node:
         return replace(self, args=args)
@@ -143,7 +166,41 @@ class Node:
 
     @cached_property
     def names(self) -> list[Name]:
-        return list(dict.fromkeys(node.name for node in self.walk() if node.kind == "name"))
+        return list(dict.fromkeys(node.name for node in self.parts if node.kind == "name"))
+
+    @property
+    def called_name(self) -> Name:
+        """The name of a value, or of the function that is called."""
+        node = self.bare
+        return node.args[0].name if node.kind == "call" and not node.text else node.name
+
+    @property
+    def variable(self) -> Node | None:
+        """What a derivative is taken with respect to."""
+        named = self.kind == "gradient" or (self.kind == "derivative" and self.args[1:])
+        return self.args[-1].bare if named else None
+
+    @property
+    def is_of_loss(self) -> bool:
+        of_loss = self.kind == "derivative" and any(of.called_name.base in LOSSES for of in self.args[:1])
+        return of_loss or self.kind == "gradient"
+
+    @property
+    def is_gradient(self) -> bool:
+        """`∂L/∂z` or `dz`, perhaps negated."""
+        node = self.bare.args[0] if self.bare.kind == "add" and not self.bare.args[1:] else self.bare
+        return node.kind == "gradient" or (
+            node.kind == "derivative" and any(of.called_name.base for of in node.args[:1])
+        )
+
+    @cached_property
+    def shows_arrays(self) -> bool:
+        """Whether anything in it would not be written of single numbers."""
+        marked = any(
+            node.bold or node.indices or node.example or "⊙" in node.text or node.text == "‖" for node in self.parts
+        )
+        functions = any(name.base.lower() in ("tr", "det", "softmax", "diag", "sum") for name in self.called)
+        return marked or functions or self.has("transpose", "sum", "kronecker")
 
     @cached_property
     def is_readable(self) -> bool:
@@ -151,11 +208,11 @@ class Node:
 
     @cached_property
     def called(self) -> set[Name]:
-        return {node.args[0].name for node in self.walk() if node.kind == "call"}
+        return {node.args[0].name for node in self.parts if node.kind == "call"}
 
     @cached_property
     def differentiates(self) -> bool:
-        return any(n.kind in ("derivative", "gradient") or (n.kind == "call" and n.text) for n in self.walk()) or (
+        return any(n.kind in ("derivative", "gradient") or (n.kind == "call" and n.text) for n in self.parts) or (
             self.kind == "prime" and self.args[0].kind in ("name", "bracket")
         )
 

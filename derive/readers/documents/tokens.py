@@ -30,15 +30,17 @@ def _table(spellings: dict[str, str]) -> dict[str, str]:
 
 
 _SIGNS = _table({
-    "·": "cdot cdotp centerdot bullet ⋅ ∙ •", "*": r"ast star ∗ \*", "×": "times", "⊙": "odot circ bigodot ∘ ◦ circledcirc",
-    "⊗": "otimes bigotimes", "/": "div ÷", "-": "− –", "=": "equiv triangleq coloneqq doteq == ≡ ≜ eqqcolon",
+    "·": "cdot cdotp centerdot bullet ⋅ ∙ •", "*": r"ast star ∗ \*", "×": "times",
+    "⊙": "odot circ bigodot ∘ ◦ circledcirc", "⊗": "otimes bigotimes", "/": "div ÷", "-": "− –",
+    "=": "equiv triangleq coloneqq doteq == ≡ ≜ eqqcolon",
     "←": "leftarrow gets longleftarrow Leftarrow += -=", "≈": "approx simeq sim propto cong", "≠": "neq ne !=",
     "≤": "leq le leqslant <=", "≥": "geq ge geqslant >=", "<": "lt", ">": "gt", "∈": "in ni", "∂": "partial",
     "∇": "nabla triangledown bigtriangledown", "∑": "sum", "∏": "prod", "'": "prime ’ ′", "⊤": "top intercal",
     "|": "vert lvert rvert mid", "‖": r"Vert lVert rVert \| parallel ∥", "⟨": "langle", "⟩": "rangle", "∞": "infty",
     "{": r"\{ lbrace", "}": r"\} rbrace", "[": "lbrack", "]": "rbrack", ":": "colon", ",": "、", ".": "。",
     "…": "dots cdots ldots vdots ddots dotsb dotsc ... .... ⋯", "\n": r"\\ newline cr", "∀": "forall",
-    "⇒": "Longleftrightarrow Rightarrow implies Longrightarrow rightarrow to longrightarrow iff Leftrightarrow therefore because → ⟹",
+    "⇒": "Longleftrightarrow Rightarrow implies Longrightarrow rightarrow to longrightarrow iff Leftrightarrow "
+         "therefore because → ⟹",
 })  # fmt: skip
 _LETTERS = _table({"ℓ": "ell", "J": "jmath ȷ", "ε": "varepsilon ϵ", "φ": "varphi ϕ", "θ": "vartheta", "ς": "varsigma"})
 _ACCENTS = _table({HAT: "hat widehat", BAR: "bar overline", TILDE: "tilde widetilde"})
@@ -157,7 +159,9 @@ class _Tokenizer:
             return []
         if text.lower() in _CONNECTIVES:
             return [Token("prose", text, first.start, run[-1].end)]
-        if text.lower() in FUNCTIONS or (re.search("[a-z]{4}", text) and not _KNOWN_WORD.search(text) and _is_word(text)):
+        if text.lower() in FUNCTIONS or (
+            re.search("[a-z]{4}", text) and not _KNOWN_WORD.search(text) and _is_word(text)
+        ):
             return [Token("word", text, first.start, run[-1].end)]
         matches = re.finditer(f"{_KNOWN_WORD.pattern}|ln|.", text, re.IGNORECASE)
         return [
@@ -181,7 +185,9 @@ class _Tokenizer:
                 return self.restyled(lexeme, inside)
             case "script" | "double":
                 styled = {"L": "ℒ"} if role == "script" else {"R": "ℝ", "1": "𝟙", "I": "𝟙", "E": "𝔼"}
-                inside = [t._replace(kind="letter", text=styled[t.text]) if t.text in styled else t for t in self.argument()]
+                inside = [
+                    t._replace(kind="letter", text=styled[t.text]) if t.text in styled else t for t in self.argument()
+                ]
                 return self.restyled(lexeme, inside)
             case "text":
                 return self.text(lexeme)

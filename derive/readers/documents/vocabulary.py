@@ -1,6 +1,6 @@
 """What letters and words customarily stand for. These only order and bound the readings that are tried."""
 
-from .syntax import HAT, TILDE, Name
+from .syntax import HAT, LOSSES, TILDE, Name, Node
 
 FUNCTIONS = {
     **{name: name for name in ("exp", "log", "sin", "cos", "tanh", "sinh", "cosh", "erf", "sqrt", "abs", "sign")},
@@ -13,7 +13,8 @@ VALUE_WORDS = ("net", "out", "output", "input", "loss", "cost", "error", "err", 
                "labels", "pred", "true", "total", "bias", "weight", "var", "score", "hidden", "act")  # fmt: skip
 
 FUNCTION_LETTERS = frozenset("fghσφψΦςFℓLJℒ")
-LOSSES = frozenset(("L", "J", "C", "E", "ℒ", "ℓ", "l", "ξ", "loss", "cost", "error", "err", "mse", "nll", "ce"))
+ACTIVATION_LETTERS = frozenset("σφg")
+DELTA = Name("δ")
 WEIGHTS = frozenset("wWθΘUVω")
 COUNTS = frozenset("mnNMBDdHKT")
 SCALARS = frozenset("λαηετρπ")
@@ -27,14 +28,15 @@ PROSE = {
     "relu": r"relu",
     "softmax": r"softmax|ソフトマックス|소프트맥스",
     "identity": r"linear activation|identity (?:function|activation)|恒等",
-    "OneHot": r"one[- ]?hot|1-of-|独热|獨熱|원[- ]?핫|sums? (?:up )?to (?:1|one)|和为\s*1",
-    "Symmetric": r"sym+[eé]tri|sim[eé]tri|对称|對稱|対称|대칭|симметр|covarian|协方差",
-    "shape": r"shape|size|dimensi|\bdims?\b|matri[xzc]|vector|维|維|形状|大小|矩阵|向量|次元|行列|차원|크기|размер|taille|tama",
+    "one-hot": r"one[- ]?hot|1-of-|独热|獨熱|원[- ]?핫|sums? (?:up )?to (?:1|one)|和为\s*1",
+    "symmetric": r"sym+[eé]tri|sim[eé]tri|对称|對稱|対称|대칭|симметр|covarian|协方差",
+    "shape": r"shape|size|dimensi|\bdims?\b|matri[xzc]|vector|维|維"
+    r"|形状|大小|矩阵|向量|次元|行列|차원|크기|размер|taille|tama",
 }
 
 
 def is_loss(name: Name) -> bool:
-    return (name.base.lower() if name.base[1:] else name.base) in LOSSES
+    return name.base in LOSSES
 
 
 def is_prediction(name: Name) -> bool:
@@ -45,6 +47,11 @@ def is_target(name: Name) -> bool:
     return name.base.lower() in _TARGETS and not is_prediction(name)
 
 
+def is_label(node: Node) -> bool:
+    """Made of targets alone, as `1 - y` is."""
+    return bool(node.names) and all(map(is_target, node.names))
+
+
 def is_error(name: Name) -> bool:
     """A layer's error, which is a gradient whether or not the document says so."""
-    return name.base == "δ"
+    return name.base == DELTA.base

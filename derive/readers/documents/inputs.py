@@ -1,0 +1,182 @@
+"""Values that no formula defines, and what an index picks from any value.
+
+A shape is stated, or else guessed from the look of the name and from its neighbours. A value that is said of each
+example has the free letter `EXAMPLE`, so `z = wᵀx` and `z^{(i)}` are about one array.
+"""
+
+from dataclasses import replace
+
+from ...terms import as_term, dim, variable
+from .arrays import EXAMPLE, OWN, Array
+from .choices import Choices
+from .context import Context
+from .outline import Shaped
+from .reading import Reader
+from .syntax import UNIT, Name, Node, Unreadable
+from .vocabulary import SCALARS, WEIGHTS, is_loss, is_prediction, is_target
+
+Layout = tuple[tuple[str, ...], bool]  # the sizes, and whether a vector lies in a row
+
+
+class Inputs(Reader):
+    def __init__(self, context: Context, choices: Choices, scalars: bool) -> None:
+        super().__init__(context, choices, scalars)
+        self.counts: list[str] = []  # sizes that are used as numbers
+        self.dims: dict[str, Name] = {}  # how stated sizes are written
+        self.normalised = False  # a softmax has been met
+
+    def stated(self, name: Name) -> Shaped | None:
+        shaped = None if self.scalars else self.outline.stated(name, self.context.position)
+        return shaped if shaped and self.either("stated shapes", True, 1.5) else None
+
+    def is_stated(self, name: Name) -> bool:
+        return str(name) in self.outline.declarations or bool(self.stated(name))
+
+    def stated_layout(self, name: Name) -> Layout | None:
+        if self.scalars:
+            return None
+        if declaration := self.outline.declarations.get(str(name)):
+            return self.layout([Name(str(size)) for size in declaration.shape])
+        if shaped := self.stated(name):
+            self.reading.shapes.append(shaped)
+            return self.layout(shaped.dims_of(name))
+        return None
+
+    def layout(self, dims: list[Name]) -> Layout:
+        """Axes of length 1 only say which way a vector lies."""
+        self.dims |= {str(size): size for size in dims}
+        sizes = tuple(self.sizes.named(str(size), stated=True) for size in dims if size != UNIT)
+        return sizes, dims[0] == UNIT if dims[1:] else self.in_rows
+
+    def declared(self, node: Node, like: Array | None) -> Array:
+        """`node.text` is the letter that was written, if the name is another spelling of it."""
+        name = node.name
+        if self.is_count(node):
+            self.counts.append(self.sizes.named(str(name)))
+            return Array(as_term(dim(str(name))))
+        layout, batched = self.stated_layout(name), self.is_batched(node)
+        if layout and len(layout[0]) >= len(node.indices):
+            sizes, row = layout
+            batched = batched and name.base[0].islower()
+        elif self.scalars:
+            sizes, row = (), False
+        else:
+            stacked = bool(node.example and like and not batched and self.examples != "none")
+            shapes = [(rank + stacked, row) for rank, row in self.likely_shapes(node, like) if rank or not node.bold]
+            rank, row = self.choose(("shape", name), shapes or [(1, self.in_rows)])
+            sizes = tuple(self.sizes.fresh() for _ in range(rank))
+        letters = (EXAMPLE,) if batched and (node.indices or not sizes[1:]) else ()
+        kind, axis = self.kind(name, sizes)
+        sizes = (*(self.sizes.fresh() for _ in letters), *sizes)
+        return Array(variable(self.identifier(node), sizes, kind, axis=axis), sizes, letters, row)
+
+    def is_batched(self, node: Node) -> bool:
+        base = node.name.base
+        if self.examples == "none" or base in WEIGHTS or not (node.text or base)[0].islower():
+            return False
+        return bool(node.example) or ((self.lifting or self.examples == "all") and base in self.outline.batched)
+
+    def is_count(self, node: Node) -> bool:
+        name = node.name
+        if node.indices or node.bold or name.base not in self.outline.habits.counts or self.is_stated(name):
+            return False
+        return name.base in "mnNd" or self.either(("count", name), name not in self.outline.arrays)
+
+    def kind(self, name: Name, sizes: tuple[str, ...]) -> tuple[str, int | None]:
+        """A type of proof files, with its axis counted from the end."""
+        rank = len(sizes)
+        if (declaration := self.outline.declarations.get(str(name))) and not self.scalars:
+            return declaration.params["kind"], declaration.params["axis"] if rank > 1 else None
+        if name.base == "ε" or name.label == "²":
+            return "Positive", None
+        if rank and is_target(name) and self.either(("one-hot", name), self.normalised, 0.6):
+            self.assume(f"`{name}` is one-hot", self.normalised or self.is_spoken_of("one-hot"))
+            return "OneHot", self.class_axis(rank) - rank
+        if rank == 2 and name.base in "ABCHKMPQSΣΛ" and self.either(("symmetric", name), cost=1.4):
+            self.sizes.unify(*sizes)
+            self.assume(f"`{name}` is symmetric", name.base == "Σ" or self.is_spoken_of("symmetric", within=600))
+            return "Symmetric", None
+        return "Real", None
+
+    def likely_shapes(self, node: Node, like: Array | None) -> list[tuple[int, bool]]:
+        """Ranks, each with whether a vector lies in a row."""
+        name, base, rows = node.name, node.text or node.name.base, self.in_rows
+        capital = base[0].isupper() and not base[1:2].isalpha()
+        if node.indices:
+            ranks = self.ranks_of_indexed(node)
+        elif base in SCALARS and not node.bold:
+            ranks = [0, 1] if base == "α" else [0]
+        elif like and like.rank == 2 and not (capital or is_target(name) or is_prediction(name)):
+            return [(1, rows), (1, not rows), (2, False), (0, False)]  # a bias
+        elif like and (like.rank or not capital) and not (like.letters and not like.rank and node.bold):
+            return list(dict.fromkeys([(like.rank, like.row), (0, False), (1, rows)][: 1 if capital else 3]))
+        elif base in WEIGHTS:
+            ranks = self.ranks_of_weight(node, capital)
+        elif capital:
+            ranks = [2, 0] if is_loss(name) else [2, 1, 0] if base[0] in "XY" or like else [2]
+        else:
+            ranks = [1, 2] if base in "azh" and name.step else [1, 0, 2] if base in "xyaz" else [1, 0]
+        return [(rank, rows and base not in WEIGHTS) for rank in ranks]
+
+    def ranks_of_indexed(self, node: Node) -> list[int]:
+        """`x_i` is an entry in one place and a whole row in another."""
+        name, count = node.name, len(node.indices)
+        weight = name.base in WEIGHTS and (
+            (name.base, count + 1) in self.outline.habits.indexed or (name.base.isupper() and count == 1)
+        )
+        deeper = node.bold or weight or (count == 1 and name in self.outline.transposed)
+        return [count + 1, count] if deeper else [count, count + 1]
+
+    def ranks_of_weight(self, node: Node, capital: bool) -> list[int]:
+        """A weight that is read as a vector excuses a missing transpose, so it takes some evidence."""
+        name, habits = node.name, self.outline.habits
+        if not (capital or name.step or (name.base, 2) in habits.indexed):
+            return [1, 2]
+        plain = not (habits.transposes or name.step or node.bold)
+        return [2, 1] if plain or name in self.outline.transposed_forward else [2]
+
+    def indexed(self, whole: Array, node: Node) -> Array:
+        """The entry, row or example that a reference picks."""
+        if self.scalars:
+            return whole
+        name, (whole, indices) = node.name, self.of_example(whole, node)
+        if len(indices) > whole.rank:
+            if not is_loss(name) or whole.rank:
+                raise Unreadable(f"`{name}` has more indices here than it has axes")
+            self.take_liberty(f"the index of `{name}` is ignored")
+            return whole
+        if whole.rank == 2 and len(indices) == 1:
+            column = self.either(("axis", name), self.in_rows and name.base in WEIGHTS)
+            row = self.either(("row", name), self.in_rows and name.base not in WEIGHTS)
+            return replace(self.picked(whole, {int(column): indices[0]}), row=row)
+        if whole.rank == len(indices) == 2 and not self.unfolding and self.either(("swapped", name), cost=2):
+            self.take_liberty(f"the indices of `{name}` are read the other way round")
+            indices = indices[::-1]
+        return self.picked(whole, dict(enumerate(indices))) if indices else whole
+
+    def of_example(self, whole: Array, node: Node) -> tuple[Array, tuple[str, ...]]:
+        """The value for the example that is named, or for all of them; and the indices that are left."""
+        name, indices = node.name, node.indices
+        if EXAMPLE in whole.letters:
+            if node.example:
+                return self.relettered(whole, {EXAMPLE: node.example}), indices
+            if len(indices) > whole.rank:
+                return self.relettered(whole, {EXAMPLE: indices[0]}), indices[1:]
+            return self.all_examples(whole) if self.is_stacked(name) else whole, indices
+        has_axis = node.example and self.examples != "none" and whole.rank > len(indices)
+        if has_axis and (whole.rank > 1 or self.either(("examples", name), name.base.lower() != "x")):
+            axis = self.example_axis if whole.rank > 1 else 0
+            whole = replace(self.picked(whole, {axis: node.example}), row=self.in_rows)
+        return whole, indices
+
+    def is_stacked(self, name: Name) -> bool:
+        """Whether a name without its example stands for all examples at once, as X does."""
+        if is_loss(name) or name.base[0].isupper():
+            return not is_loss(name)
+        return not self.lifting and self.either("stacked", any(other.base == "X" for other in self.context.mentioned))
+
+    def all_examples(self, value: Array) -> Array:
+        stack = self.stacked(value, [EXAMPLE])
+        if stack.rank == 1:
+            return replace(stack, row=self.example_axis == 1)
+        return self.contract([(stack, OWN[:2])], OWN[1::-1]) if stack.rank == 2 and self.example_axis else stack

@@ -1,0 +1,113 @@
+"""One reading of a formula: the choices that were made, what they rest on, and the terms that came of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from ...terms import Term
+from .arrays import Algebra, Array, Misfit
+from .choices import Answers, Choices, Option
+from .context import Context
+from .outline import Shaped
+from .sorting import Definition
+from .syntax import Name, Node, Unreadable
+
+
+@dataclass(eq=False)
+class Reading:
+    context: Context
+    answers: Answers
+    scalars: bool  # every value is read as one number
+    sides: tuple[Term, Term] | None = None  # missing if the formula is unreadable or ill-shaped
+    misfit: Misfit | None = None
+    liberties: list[str] = field(default_factory=list)  # with any of these, a true reading is only `loose`
+    doubts: list[Unreadable] = field(default_factory=list)  # with any of these, a false one proves nothing
+    assumptions: list[str] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
+    shapes: list[Shaped] = field(default_factory=list)
+    spelling: dict[str, Node] = field(default_factory=dict)  # what each identifier stands for
+    respelt: dict[Name, Name] = field(default_factory=dict)  # each name that another is taken for, and that other
+    jacobian: bool = False  # an array is differentiated by an array
+    abstract: bool = False  # the loss is any loss
+
+    @property
+    def written(self) -> list[Node]:
+        """The sides, and the definitions that were used."""
+        return [*self.context.sides, *(definition.body for definition in self.definitions)]
+
+    @property
+    def is_about_arrays(self) -> bool:
+        outline, position = self.context.outline, self.context.position
+        return any(node.shows_arrays or any(outline.has_axes(n, position) for n in node.names) for node in self.written)
+
+    def take_liberty(self, liberty: str) -> None:
+        if liberty not in self.liberties:
+            self.liberties.append(liberty)
+
+
+class Reader(Algebra, ABC):
+    """The state that all the layers of a reader share. Each layer adds the kinds of node that it can read."""
+
+    def __init__(self, context: Context, choices: Choices, scalars: bool) -> None:
+        super().__init__()
+        self.context, self.outline, self.choices, self.scalars = context, context.outline, choices, scalars
+        self.reading = Reading(context, choices.answers, scalars)
+        self.take_liberty = self.reading.take_liberty
+        self.unfolding: list[Name] = []  # the names whose definitions are being read
+        self.lifting = False  # inside a definition that is said of each example
+
+    @abstractmethod
+    def value(self, node: Node, like: Array | None = None) -> Array:
+        """`like` is a neighbour, whose shape a value of unknown shape takes."""
+
+    @abstractmethod
+    def gradient(self, variable: Node) -> Array: ...
+
+    @abstractmethod
+    def derivative(self, of: Node, by: Node) -> Array: ...
+
+    def choose(self, question: Hashable, options: Sequence[Option], cost: float = 1) -> Option:
+        return self.choices.choose(question, options, cost)
+
+    def either(self, question: Hashable, usual: bool = False, cost: float = 1) -> bool:
+        return self.choose(question, [usual, not usual], cost)
+
+    def doubt(self, reason: str, help: str | None = None) -> None:
+        self.reading.doubts.append(Unreadable(reason, help))
+
+    def assume(self, what: str, spoken: bool) -> None:
+        """Something that no formula states. It is a liberty unless the prose speaks of it."""
+        self.reading.assumptions.append(what)
+        if not spoken:
+            self.take_liberty(f"it holds if {what}")
+
+    def is_spoken_of(self, topic: str, within: int = 8000) -> bool:
+        return self.outline.source.mentions(topic, self.context.position, within)
+
+    def identifier(self, node: Node) -> str:
+        text = str(node.name) or "u"
+        while text in self.reading.spelling:
+            text += "_"
+        self.reading.spelling[text] = node
+        return text
+
+    def invented(self, base: str, label: str = "") -> str:
+        """An identifier for a value that the author never wrote."""
+        return self.identifier(Node("invented", name=Name(base, label)))
+
+    @property
+    def in_rows(self) -> bool:
+        return self.either("in rows", self.outline.in_rows(self.context.position))
+
+    @property
+    def examples(self) -> str:
+        """Whether values have an axis of examples: where the formulas say so, nowhere, or wherever they might."""
+        return "none" if self.scalars else self.choose("examples", ["written", "none", "all"])
+
+    @property
+    def example_axis(self) -> int:
+        return self.choose("example axis", [0, 1] if self.in_rows else [1, 0], 0.7)
+
+    def class_axis(self, rank: int) -> int:
+        """The axis along which a softmax runs."""
+        return 0 if rank == 1 else self.choose("class axis", [rank - 1, 0] if self.in_rows else [0, rank - 1])

@@ -1,0 +1,166 @@
+"""What a chain of equalities does: it defines names, updates one, or claims something about a derivative."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
+from typing import NamedTuple
+
+from .habits import Habits
+from .sources import Passage
+from .statements import Chain
+from .syntax import BAR, Name, Node, Step
+from .vocabulary import FUNCTIONS, is_error, is_loss
+
+DIRECTED, BACKWARDS = -1, 1000  # orders: given in a comment, and read from right to left
+
+
+class Definition(NamedTuple):
+    head: Node  # a name, with its indices
+    parameters: tuple[Node, ...]
+    body: Node
+    place: Passage | None  # None for what is only customary
+    chain: Chain | None = None
+    order: int = 0  # among those of its chain
+    moved: bool = False  # to another layer than it was written for
+
+    @property
+    def name(self) -> Name:
+        return self.head.name
+
+    @property
+    def is_forward(self) -> bool:
+        """Part of the network, as against its loss or its gradients."""
+        return not (is_loss(self.name) or is_error(self.name) or self.body.differentiates)
+
+    @property
+    def spans_steps(self) -> bool:
+        return any(name.step and name.step != self.name.step for name in self.body.names)
+
+    @property
+    def is_vectorised(self) -> bool:
+        """Whether `σ(z_i) = …` reads other entries of z than the one that it is given."""
+        indexed = [parameter for parameter in self.parameters if parameter.indices]
+        return any(node.name == p.name and node.indices != p.indices for p in indexed for node in self.body.parts)
+
+    def covers(self, step: Step | None) -> bool:
+        """`y = z^n` is about one layer, and `a^l = g(z^l)` about all."""
+        own = self.name.step
+        if not own or not step or own == step:
+            return own == step
+        general = self.parameters or any(name.step and name.step.letter == own.letter for name in self.body.names)
+        return bool(general) and own.covers(step)
+
+    def at(self, step: Step | None) -> "Definition":
+        """A definition of every layer, said of one."""
+        if not (own := self.name.step) or not step or own == step:
+            return self
+        head, body, *parameters = (node.moved(own, step) for node in (self.head, self.body, *self.parameters))
+        return self._replace(head=head, body=body, parameters=tuple(parameters), moved=True)
+
+
+class Sorter:
+    def __init__(self, chains: dict[Chain, list[Node]], habits: Habits) -> None:
+        self.habits = habits
+        self.bars_mark_gradients = (
+            len({sides[0].name.base for sides in chains.values() if _is_barred(sides[0].name)}) > 2
+        )
+        forward = [sides for sides in chains.values() if _signature(sides[0]) and not is_error(sides[0].name)]
+        forward = [sides for sides in forward if not any(side.differentiates for side in sides)]
+        self.forward_names = {name for sides in forward for side in sides for name in side.names}
+
+    def gradient_variable(self, name: Name) -> Name | None:
+        """The value whose gradient a name such as `G_V` or `x̄` customarily is."""
+        if name.base in ("G", "g", "grad", "δ", "Δ") and name.label in self.habits.values:
+            return Name(name.label, "", name.step)
+        return name._replace(base=name.base[:-1]) if self.bars_mark_gradients and _is_barred(name) else None
+
+    def names_gradient(self, node: Node) -> bool:
+        return node.kind == "name" and (is_error(node.name) or bool(self.gradient_variable(node.name)))
+
+    def definitions(self, chain: Chain, sides: list[Node]) -> Iterator[Definition]:
+        first = sides[0]
+        special_case = any(hint.args[1].kind == "number" for hint in chain.hints)  # "when y = 1, L = …"
+        index_range = first.name.base in self.habits.indices and sides[-1].has("dots")
+        if special_case or index_range or _is_update(sides):
+            return
+        for n, (side, place) in enumerate(zip(sides, chain.places)):
+            if not (signature := _signature(side)) or (n and any(p.kind != "name" for p in signature[1])):
+                continue
+            for order, body in enumerate(sides[n + 1 :], n):
+                if _can_define(side, body):
+                    yield Definition(*signature, body, place, chain, order)
+            for body in sides[:n]:
+                if body.names and self.introduces(body, side, first):
+                    yield Definition(*signature, body, place, chain, BACKWARDS)
+        for a, b in permutations([side for side in sides if side.kind == "call"][:4], 2):  # σ(z) = σ(wx + b)
+            for name, body in zip(a.args[1:], b.args[1:]):
+                if a.args[0] == b.args[0] and name.kind == "name" != body.kind:
+                    yield Definition(name, (), body, chain.places[sides.index(a)], chain)
+        if first.name.label == "²":
+            root = replace(first, name=first.name._replace(label=""))
+            yield Definition(root, (), first.over("sqrt", first), chain.places[0], chain, BACKWARDS)
+
+    def introduces(self, earlier: Node, name: Node, first: Node) -> bool:
+        """Whether `earlier = name` gives the name its meaning. `∂L/∂b = δ` does not: it is a result."""
+        if name.kind != "name":
+            return False
+        if not first.differentiates:
+            return not self.names_gradient(first) or earlier is first
+        variable = earlier.variable
+        if not variable or not earlier.is_gradient or variable.name.base.lower() in ("b", "β", "bias"):
+            return False
+        return earlier.is_of_loss and (self.names_gradient(name) or name.name not in self.forward_names)
+
+    def claimed(self, chain: Chain, sides: list[Node]) -> list[int]:
+        """The sides that a chain asserts to be equal, once those that it only introduces are left out."""
+        first = sides[0]
+        bookkeeping = first.kind in ("product", "add") and not any(side.has("derivative", "call") for side in sides)
+        if bookkeeping or not (self.names_gradient(first) or any(side.differentiates for side in sides)):
+            return []
+
+        def is_introduced(n: int, side: Node) -> bool:
+            if not n and (chain.assigns or _is_update(sides)):
+                return True
+            if side.kind == "gradient":
+                return any(other.kind == "derivative" and other.variable in (side.variable, None) for other in sides)
+            if n:
+                return any(self.introduces(other, side, first) for other in sides[:n])
+            return (
+                any(other.is_gradient for other in sides[1:2]) if self.names_gradient(side) else bool(_signature(side))
+            )
+
+        kept = [n for n, side in enumerate(sides) if not is_introduced(n, side)]
+        return kept if kept[1:] else []
+
+
+def _is_barred(name: Name) -> bool:
+    return name.base.endswith(BAR)
+
+
+def _is_update(sides: list[Node]) -> bool:
+    """`w = w - η dw`."""
+    if not sides[1:]:
+        return False
+    first, second = sides[:2]
+    target = first.args[0] if first.kind == "prime" and second.has("derivative") else first
+    return target.kind in ("name", "gradient", "derivative") and target in second.parts
+
+
+def _can_define(side: Node, body: Node) -> bool:
+    if side.kind == "call" and not is_loss(side.called_name):
+        restated = body.kind == "call" and body.args[0] == side.args[0]
+        if restated or any(argument.kind != "name" and argument not in body.parts for argument in side.args[1:]):
+            return False
+    return bool(body.names) or body.kind == "unreadable"
+
+
+def _signature(side: Node) -> tuple[Node, tuple[Node, ...]] | None:
+    """The name that a side would define, and its parameters."""
+    if side.kind == "name":
+        return side, ()
+    call = side.args[0] if side.kind == "entry" else side
+    if call.kind != "call" or call.text or call.has("relation", "kronecker"):
+        return None
+    function, *parameters = call.args
+    head = replace(function, indices=function.indices + side.indices)
+    return None if function.name.base.lower() in FUNCTIONS else (head, tuple(parameters))

@@ -1,0 +1,87 @@
+"""The network as it stands around one place: which names feed it, which its loss scores, and which may be the same."""
+
+from functools import cached_property
+
+from .outline import Outline
+from .sorting import Definition
+from .syntax import HAT, Name, Step
+from .vocabulary import is_error, is_loss, is_prediction, is_target
+
+PREDICTION = Name("y" + HAT)
+
+
+class Surroundings:
+    def __init__(self, outline: Outline, position: int, customs: Outline | None) -> None:
+        """With `customs`, what the document leaves undefined may have its customary definition."""
+        self.outline, self.position, self.customs = outline, position, customs
+        self.nearby = [*outline.nearby(position), *(customs.definitions if customs else ())]
+        written = [definition for definition in self.nearby if definition.place and not definition.body.differentiates]
+        self.losses_read = [set(definition.body.names) for definition in written if is_loss(definition.name)]
+        self.scored: set[Name] = set().union(*self.losses_read)
+        self.inner = {n for d in written if not is_loss(d.name) and d.body.kind != "name" for n in d.body.names}
+
+    def written(self, name: Name) -> list[Definition]:
+        return self.outline.candidates(name, self.position)
+
+    def customary(self, name: Name) -> list[Definition]:
+        return self.customs.candidates(name, 0) if self.customs and not (is_loss(name) and self.scored) else []
+
+    def is_label(self, name: Name) -> bool:
+        """Whether `y` is what the loss compares a prediction with, whatever else `y` has stood for."""
+        return [other for other in self.scored if is_target(other)] == [name] and any(map(is_prediction, self.scored))
+
+    @cached_property
+    def preactivations(self) -> list[Name]:
+        """The arguments of functions and then the defined names: those likeliest to have a δ come first."""
+        forward = [definition for definition in self.nearby if definition.is_forward and not definition.parameters]
+        activated = [d.body.args[-1].name for d in forward if d.body.kind == "call" and d.body.args[-1].kind == "name"]
+        defined = sorted((d.name for d in forward), key=lambda name: name.base.lower() not in ("z", "net"))
+        return [name for name in dict.fromkeys([*activated, *defined]) if not is_error(name)]
+
+    def spellings(self, name: Name, mentioned: list[Name]) -> list[Name]:
+        """Other names for what an undefined name stands for: `Z` for `z`, or the last activation for `ŷ`."""
+        if self.written(name):
+            capital = name._replace(base=name.base.upper())
+            return [capital] if capital in mentioned and name not in mentioned else []
+        step = name.step or max((other.step for other in mentioned if other.step), default=None)
+        defined = [
+            d.name for d in self.nearby if d.place or not (self.customary(name) or (name.step and not d.name.step))
+        ]
+        defined = [
+            other._replace(step=step) if step and other.step and other.step.generic else other for other in defined
+        ]
+        claimed = [o for o in mentioned if name not in mentioned or (o.base == name.base and o.step and not name.step)]
+        others = [other for other in dict.fromkeys([*claimed, *defined]) if other != name]
+        close = [other for other in others if is_respelling(name, other)]
+        close.sort(key=lambda other: (other not in mentioned, other.step != name.step, -_height(other)))
+        far = [other for other in others if other not in close and self.may_stand_for(name, other, mentioned)]
+        far.sort(key=lambda other: (other in self.inner, other not in mentioned, -_height(other)))
+        return close[:2] + far[:2]
+
+    def may_stand_for(self, name: Name, other: Name, mentioned: list[Name]) -> bool:
+        """Between a network and its loss, or between either and a claim, authors change letters."""
+        if is_loss(name) and is_loss(other):
+            return name in mentioned or name in self.scored
+        if {(each.base.lower(), each.step) for each in (name, other)} in (
+            {("x", None), (a, Step("", 0))} for a in "ah"
+        ):
+            return True
+        if any({name, other} <= names for names in self.losses_read[:3]):
+            return False
+        if name == PREDICTION and other.base == "y":
+            return other in mentioned and other not in self.scored and name not in mentioned
+        orphan = any(each in mentioned and each not in self.inner | self.scored for each in (name, other))
+        loose_end = orphan or name in self.scored or (self.customs and name == PREDICTION)
+        if not loose_end or name in self.inner or (name.step and name.step.generic):
+            return False
+        return (is_prediction(name) and is_prediction(other)) or (orphan and is_target(name) and is_target(other))
+
+
+def is_respelling(name: Name, other: Name) -> bool:
+    """The same but for case, or for leaving the layer out."""
+    steps = not name.step or not other.step or name.step == other.step
+    return name.base.lower() == other.base.lower() and name.label == other.label and steps
+
+
+def _height(name: Name) -> int:
+    return name.step.offset + 100 * name.step.letter.isupper() if name.step else 0

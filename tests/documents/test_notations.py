@@ -1,0 +1,128 @@
+"""One small document for each kind of notation. `D{a}{b}` is short for a partial derivative."""
+
+import pytest
+
+PREAMBLE = r"$\newcommand{\D}[2]{\frac{\partial #1}{\partial #2}}$"
+BRACKETS = r"Z^{[l]} = W^{[l]} A^{[l-1]} + b^{[l]} ; A^{[l]} = g(Z^{[l]})"
+DELTAS = r"z^l = w^l a^{l-1} + b^l ; a^l = \sigma(z^l)"
+ROWS = r"X \in \mathbb{R}^{N \times D} ; Y = X W + b"
+SOFTMAX = r"p_i = \frac{e^{z_i}}{\sum_k e^{z_k}}"
+ENTROPY = SOFTMAX + r" ; L = -\sum_k y_k \log p_k"
+SIGMOID = r"\sigma(x) = \frac{1}{1 + e^{-x}}"
+LOGISTIC = (
+    SIGMOID + r" ; h_\theta(x) = \sigma(\theta^T x) ; J(\theta) = -\frac{1}{m} \sum_{i=1}^m"
+    r" y^{(i)} \log h_\theta(x^{(i)}) + (1 - y^{(i)}) \log(1 - h_\theta(x^{(i)}))"
+)
+NORM = r"\mu = \frac1m \sum_{i=1}^m x_i ; \sigma^2 = \frac1m \sum_i (x_i - \mu)^2 ; \hat x_i = \frac{x_i - \mu}{\sqrt{\sigma^2 + \epsilon}}"  # noqa: E501
+RECURRENT = r"a_t = U h_{t-1} + V x_t ; h_t = \tanh(a_t)"
+LETTERS = r"a_j = \sum_i w_{ji} z_i ; z_j = h(a_j) ; \delta_j = \D{E}{a_j}"
+SQUARES = r"J(w) = \frac{1}{2} \|Xw - y\|^2"
+
+
+@pytest.fixture
+def last(checked):
+    def check(forward, claim):
+        text = "\n\n".join([PREAMBLE, *(f"$${formula}$$" for formula in [*filter(None, forward.split(" ; ")), claim])])
+        return [result for result in checked(text).claims if result.line == text.count("\n") + 1]
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("forward", "claim"),
+    [
+        (BRACKETS, r"dA^{[l-1]} = W^{[l]T} dZ^{[l]}"),
+        (BRACKETS, r"dZ^{[1]} = W^{[2]T} dZ^{[2]} * g'(Z^{[1]})"),
+        (BRACKETS, r"db^{[l]} = np.sum(dZ^{[l]}, axis=1)"),
+        (DELTAS, r"\delta^l = ((w^{l+1})^T \delta^{l+1}) \odot \sigma'(z^l)"),
+        (DELTAS, r"\D{C}{w^l_{jk}} = a^{l-1}_k \delta^l_j"),
+        (ROWS, r"\D{L}{W} = X^\top \D{L}{Y}"),
+        (ROWS, r"\D{L}{X_{nd}} = \sum_k \D{L}{Y_{nk}} W_{dk}"),
+        (SOFTMAX, r"\D{p_i}{z_j} = p_i (\delta_{ij} - p_j)"),
+        (SOFTMAX, r"\D{p_i}{z_j} = \begin{cases} p_i(1 - p_i) & i = j \\ -p_i p_j & \text{otherwise} \end{cases}"),
+        (SOFTMAX, r"\D{p_i}{z_j} = -p_i p_j, \quad \text{if } i \neq j"),
+        (SOFTMAX + r" ; L = -\log p_y", r"\D{L}{z_j} = p_j - \mathbb{1}[j = y]"),
+        (ENTROPY + r" ; \text{softmax}", r"\D{L}{z_i} = -y_i (1 - p_i) + \sum_{k \ne i} y_k p_i = p_i - y_i"),
+        (SIGMOID, r"\sigma'(x) = \frac{e^{-x}}{(1 + e^{-x})^2} = \sigma(x)(1 - \sigma(x))"),
+        (r"y = x^3", r"y' = 3x^2"),
+        (LOGISTIC, r"\D{J}{\theta_j} = \frac{1}{m} \sum_{i=1}^m (h_\theta(x^{(i)}) - y^{(i)}) x_j^{(i)}"),
+        (NORM, r"\D{L}{\sigma^2} = -\frac12 \sum_i \D{L}{\hat x_i} (x_i - \mu) (\sigma^2 + \epsilon)^{-3/2}"),
+        (RECURRENT, r"\D{L}{h_{t-1}} = U^T \left( \D{L}{h_t} \odot (1 - h_t^2) \right)"),
+        (LETTERS, r"\delta_j = h'(a_j) \sum_k w_{kj} \delta_k"),
+        (SQUARES, r"\nabla_w J = X^T (Xw - y)"),
+        (SQUARES, r"\frac{\partial^2 J}{\partial w \partial w^T} = X^T X"),
+        (r"z = w_1 x_1 + \dots + w_n x_n + b", r"\D{z}{w_k} = x_k"),
+        ("", r"\D{\operatorname{tr}(AB)}{A} = B^T"),
+        ("", r"\D{}{x} x^T A x = (A + A^T) x"),
+        ("", r"\frac{\mathrm{d}}{\mathrm{d}x} \color{red}{x^2} = \boxed{2x} \tag{3}"),
+        ("", r"∂(x^2)/∂x = 3x − x \quad (12)"),
+    ],
+)
+def test_a_right_formula_is_proved(last, forward, claim):
+    assert [result.verdict for result in last(forward, claim)] == ["proved"]
+
+
+@pytest.mark.parametrize(
+    ("forward", "claim", "liberty"),
+    [
+        (BRACKETS, r"dW^{[l]} = \frac{1}{m} dZ^{[l]} A^{[l-1]T}", "mean"),
+        (BRACKETS, r"\D{Z^{[l]}}{W^{[l]}} = A^{[l-1]}", "single numbers"),
+        ("", r"\D{E}{u} = \D{E}{v} \D{v}{u}", "chain rule"),
+        (r"z = w^T x + b ; a = \sigma(z)", r"dz = a - y", "customary"),
+        (RECURRENT, r"\D{L}{U} = \sum_t \D{L}{a_t} h_{t-1}^T", "sum over t"),
+        ("", r"\D{}{x} x^T A x = 2 A x", "symmetric"),
+    ],
+)
+def test_an_abuse_of_notation_is_loose(last, forward, claim, liberty):
+    [result] = last(forward, claim)
+    assert result.verdict == "loose"
+    assert liberty in result.message
+
+
+@pytest.mark.parametrize(
+    ("forward", "claim", "fix"),
+    [
+        (BRACKETS, r"dA^{[l-1]} = W^{[l]} \odot g'(Z^{[l]})^T dZ^{[l]}", None),
+        (
+            DELTAS,
+            r"\delta^l = (w^{l+1} \delta^{l+1}) \odot \sigma'(z^l)",
+            r"((w^{l+1})^T \delta^{l+1}) \odot \sigma'(z^l)",
+        ),
+        (DELTAS, r"\D{C}{w^l_{jk}} = a^{l}_k \delta^l_j", r"a^{l-1}_k \delta^l_j"),
+        (ROWS, r"\D{L}{W} = \D{L}{Y} X^T", r"X^T \D{L}{Y}"),
+        (SOFTMAX, r"\D{p_i}{z_j} = p_i (\delta_{ij} + p_j)", r"p_i (\delta_{ij} - p_j)"),
+        (SIGMOID, r"\sigma'(x) = \frac{e^{-x}}{1 + e^{-x}} = \sigma(x)(1 - \sigma(x))", None),
+        (r"L = (a - y)^2", r"\D{L}{a} = a - y", r"2 (a - y)"),
+        (SQUARES, r"\nabla_w J = X^T (y - Xw)", r"-X^T (y - Xw)"),
+        (RECURRENT, r"\D{h_t}{a_t} = 1 + h_t^2", r"1 - h_t^2"),
+    ],
+)
+def test_a_wrong_formula_is_rejected(last, forward, claim, fix):
+    [result] = last(forward, claim)
+    assert result.verdict in ("refuted", "ill-shaped")
+    assert fix is None or result.fix == fix
+
+
+@pytest.mark.parametrize(
+    ("forward", "claim"),
+    [
+        (ROWS, r"\D{L}{W} = X^T E"),
+        (r"L = w^2", r"\D{L}{w} = 2 \cdot 0.37"),
+        (r"f = \mathbb{E}[x \sim q]", r"\D{f}{x} = q"),
+        (r"y = \begin{bmatrix} x_1 \\ x_2 \end{bmatrix}", r"\D{y}{x} = I"),
+    ],
+)
+def test_what_is_not_understood_is_skipped_with_the_reason(last, forward, claim):
+    [result] = last(forward, claim)
+    assert result.verdict == "skipped"
+    assert result.message
+
+
+@pytest.mark.parametrize("formula", [r"w \leftarrow w - \eta \nabla_w J", r"w := w - \eta \D{J}{w}", r"\nabla_w J = 0"])
+def test_updates_and_equations_to_solve_are_not_claims(last, formula):
+    assert last(SQUARES, formula) == []
+
+
+def test_a_step_that_is_not_understood_costs_no_other(last):
+    results = last(SQUARES, r"\nabla_w J = \int q = X^T (Xw - y)")
+    assert sorted(result.verdict for result in results) == ["proved", "skipped"]
