@@ -14,7 +14,7 @@ from .drafts import Formula, Site
 from .edits import Edit, prefixed
 from .fingerprints import simple_ratio
 from .polynomials import UNIT, Poly, magnitude, scaled
-from .workbench import length
+from .presentation import length
 
 _INVERTIBLE = ("add", "sub", "mul", "div", "neg")
 

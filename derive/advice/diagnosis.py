@@ -16,12 +16,13 @@ from ..prover import TooLarge, Unsupported
 from ..terms import DERIVATIVES, Claim, Problem, Term, is_constant, subterms
 from .case import Case, held_together
 from .drafts import Formula, Site, changes_of, words_of
-from .near_misses import is_transposed, near_misses
+from .near_misses import near_misses, transposition
 from .networks import TooManyTerms
+from .presentation import is_writable, length
 from .records import Advice, Change, Spell
 from .repairs import Search, single_edits
 from .suspects import near_fault
-from .workbench import attempts, is_writable, length
+from .workbench import attempts
 
 if TYPE_CHECKING:
     from ..verdicts import Decision, Judge
@@ -45,15 +46,11 @@ def advise(
         if case.left.fault:
             return _mended_left(case, spell) or advice
         advice = _edited(case, spell) or _rewritten(case) or (step == 1 and _mended_left(case, spell)) or advice
-        if is_transposed(case):
-            layout = "the gradient (numerator layout)" if case.left.op in ("grad", "vjp") else "the left side"
-            layout = "the Jacobian (denominator layout)" if case.left.op == "jacobian" else layout
-            advice = advice._replace(slip=f"this is the transpose of {layout}")
+        if words := transposition(case):  # it says more than the slip, unless that is in a definition
+            elsewhere = any(change.definition for change in advice.changes)
+            advice = advice._replace(near_misses=(words,)) if elsewhere else advice._replace(slip=words)
         advice = advice._replace(notes=(*advice.notes, *_entry(case, advice.fix)))
-        example = decision and decision.counterexample
-        if example and example.rhs == "undefined" and case.holds(case.right, case.left):
-            return advice._replace(near_misses=("true wherever the right side is defined too",))
-        for words in near_misses(case, spell):
+        for words in near_misses(case, decision.counterexample if decision else None, spell):
             advice = advice._replace(near_misses=(*advice.near_misses, words))
     return advice
 
@@ -78,9 +75,8 @@ def _rewritten(case: Case) -> Advice | None:
         if not is_writable(fix):
             return Advice(notes=("the right formula is too long for one line; `derive grad` gives it in steps",))
         if not _repeats_left(case, fix) and case.holds(case.left, fix, case.domain):
-            help = "no small edit mends it, so write " + (
-                "the derivative" if case.left.op in DERIVATIVES else "it anew"
-            )
+            what = "the derivative" if case.left.op in DERIVATIVES else "it anew"
+            help = f"no small edit mends it, so write {what}"
             return Advice(fix, (Change(case.right, fix, None, Site(case.right).span),), help=help)
     return None
 

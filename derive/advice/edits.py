@@ -128,7 +128,7 @@ def _wrappings(term: Term, parent: Term | None) -> Iterator[Edit]:
         yield Edit(build("trace", term), 2.4, "`{old}` is missing its `trace`")
         yield Edit(term + term.T, 2.8, "the transpose of `{old}` counts too")
     if within != "pow":
-        yield Edit(term**2, 1.95, "`{old}` has to be squared")
+        yield Edit(term**2, 1.85, "`{old}` has to be squared")
         yield Edit(build("sqrt", term), 2.5, "`{old}` is missing its square root")
     yield Edit(build("abs", term), 2.7, "`{old}` can be negative")
     yield Edit(1 - term, 2.5, "`{old}` stands where its complement belongs")

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import combinations
+from typing import Any
 
+from ..report import Counterexample
 from ..terms import DERIVATIVES, Dim, Slice, Term, build, named, postorder, substitute, subterms
 from .case import Case, held_together
 from .drafts import listed
@@ -18,14 +20,21 @@ _NARROWER = {
 }
 
 
-def is_transposed(case: Case) -> bool:
-    return not case.right.fault and case.right.rank > 1 and case.accepts(turned(case.right))
+def transposition(case: Case) -> str | None:
+    if case.right.fault or case.right.rank < 2 or not case.accepts(turned(case.right)):
+        return None
+    layouts = dict.fromkeys(["grad", "vjp"], "the gradient (numerator layout)")
+    layouts["jacobian"] = "the Jacobian (denominator layout)"
+    return f"this is the transpose of {layouts.get(case.left.op, 'the left side')}"
 
 
-def near_misses(case: Case, spell: Spell) -> Iterator[str]:
-    tries = max(2, TRIES // len(list(subterms(case.left, case.right))))
+def near_misses(case: Case, example: Counterexample | None, spell: Spell) -> Iterator[str]:
+    if example and example.rhs == "undefined" and case.holds(case.right, case.left):
+        yield "true wherever the right side is defined too"
+        return
     if case.prints.is_deep:  # finite differences are lost on the way, and a near miss would say little
         return
+    tries = max(2, TRIES // len(list(subterms(case.left, case.right))))
     yield from _equal_sizes(case, spell, min(tries, 15))
     if not case.right.fault and case.left.op in DERIVATIVES:
         yield from _other_gradient(case, spell)
@@ -68,9 +77,9 @@ def _equal_sizes(case: Case, spell: Spell, tries: int) -> Iterator[str]:
 
 
 def _resized(roots: list[Term], dims: Mapping[str, Dim]) -> list[Term]:
-    def resized(value: object) -> object:
+    def resized(value: Any) -> Any:
         if isinstance(value, tuple):
-            return Slice(*map(resized, value)) if isinstance(value, Slice) else tuple(map(resized, value))  # type: ignore[arg-type]
+            return Slice(*map(resized, value)) if isinstance(value, Slice) else tuple(map(resized, value))
         return value.substitute(dims) if isinstance(value, Dim) else value
 
     def parts(term: Term) -> tuple[Term, ...]:  # the body of a macro may name the dims

@@ -6,7 +6,7 @@ bounded by the number of terms that it builds, so its result does not depend on 
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, groupby, islice
 
 from ..terms import Term, sides_fit
 from .case import Case
@@ -16,16 +16,28 @@ from .edits import Edit, Vocabulary, edits
 from .polynomials import UNIT
 from .suspects import suspects
 
+NEAR = 16  # names that an edit in a definition may bring in, if the file has many
 Single = tuple[Site, Edit]
 
 
 def single_edits(case: Case, formula: Formula) -> list[tuple[float, Single]]:
     """Every edit from the table with its size, the smallest first."""
     words = Vocabulary([name for name in case.names if name is not case.left], case.dims[:8], not case.is_shaped)
-    found = [(site, edit) for site in formula.sites() for edit in edits(site.term, site.parent, words)]
+    found = []
+    for definition, sites in groupby(formula.sites(), lambda site: site.definition):
+        if definition and len(case.names) > 2 * NEAR:
+            words = words._replace(names=_nearest(definition))
+        found += [(site, edit) for site in sites for edit in edits(site.term, site.parent, words)]
     # Where either would do, a suspect definition is mended rather than the claim that uses it.
     sized = [(e.size - 0.3 * bool(s.definition), (s, e)) for s, e in found if s.term.fault or not e.new.fault]
     return sorted(sized, key=lambda pair: pair[0])
+
+
+def _nearest(definition: Term) -> list[Term]:
+    queue = list(definition.args)
+    for term in islice(queue, 6 * NEAR):
+        queue += [arg for arg in term.args if arg not in queue]
+    return [term for term in queue if term.name and not term.fault][:NEAR]
 
 
 class Search:

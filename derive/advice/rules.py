@@ -60,6 +60,10 @@ def turned(x: Term) -> Term:
     return x.T if x.rank == 2 else x.mT
 
 
+def _entrywise(slope: Callable[[Term, Term], Term]) -> Rule:
+    return lambda g, y, _: g * slope(y.args[0], y)
+
+
 def _logsumexp(g: Term, y: Term, _: int) -> Term:
     (x,), axes = y.args, axes_of(y.params["axis"], y.args[0].shape)
     if len(axes) != 1:
@@ -200,7 +204,7 @@ def _cumsum(g: Term, y: Term, _: int) -> Term:
 
 
 RULES: dict[str, Rule] = {
-    **{name: lambda g, y, _: g * OPS[y.op].slope(y.args[0], y) for name, op in OPS.items() if op.slope},  # type: ignore[misc]
+    **{name: _entrywise(op.slope) for name, op in OPS.items() if op.slope},
     "named": lambda g, y, _: g,
     "add": lambda g, y, _: g,
     "sub": lambda g, y, n: -g if n else g,

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from ..budget import Deadline, OutOfTime
 from ..terms import InputError, Problem, Term, build, subterms
 from .networks import TooManyTerms
+from .presentation import LONGEST, is_writable
 from .records import Gradient
-from .workbench import LONGEST, Workbench, attempts, forward_parts, is_writable, usable_names
+from .workbench import Workbench, attempts, forward_parts, usable_names
 
 if TYPE_CHECKING:
     from ..verdicts import Judge

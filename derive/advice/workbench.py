@@ -1,19 +1,15 @@
 """One attempt at writing derivatives out: an algebra, what it knows of the file, and the calculus on top."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, count
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..budget import Deadline
-from ..terms import DERIVATIVES, Term, build, named, postorder, subterms
+from ..terms import DERIVATIVES, Term, named, postorder, subterms
 from .algebra import Algebra
 from .backward import Calculus
 from .fingerprints import Fingerprints
 from .knowledge import Knowledge
+from .presentation import Steps, polished, presented, swapped
 from .simplify import Simplifier
-
-Steps = tuple[list[Term], tuple[Term, ...]]  # the results, and all the new names
-LONGEST, DEEPEST = 20_000, 90  # the parts of one expression, and its nesting, that a proof file can take
 
 
 class Workbench:
@@ -70,31 +66,12 @@ class Workbench:
                     bench.knowledge.learn(step)
             renamed |= {g: step} if is_sealed else {}
             results |= {owner: step} if owner in results else {}
-        return _presented(list(results.values()), steps, taken)
+        return presented(list(results.values()), steps, taken)
 
     def opened(self, g: Term, of: Term) -> Term:
         """A gradient that is just a name of the file's backward pass says more as that name's definition."""
         is_backward = g.op == "named" and g.span and g not in set(subterms(of))
         return self.algebra.tidy(g.args[0]) if is_backward else g
-
-
-def _presented(results: list[Term], steps: Mapping[Term, Term], taken: set[str]) -> Steps:
-    """Keeps the steps that are needed, under names that are free. A short one that is used once is written in."""
-    needed = [term for term in subterms(*results) if term in steps]
-    uses = Counter(t for step in needed for t in subterms(step.args[0], into_names=False)) + Counter(results * 2)
-    final: dict[Term, Term] = {}
-    for step in [step for step in steps if uses[step]]:
-        final[step] = body = swapped(step.args[0], final)
-        if steps[step].name or uses[step] > 1 or length(body) > 8:
-            final[step] = named(_unused(step.name or "", taken), polished(body))
-    return [final[result] for result in results], tuple([step for step in final.values() if step.op == "named"])
-
-
-def _unused(name: str, taken: set[str]) -> str:
-    """`name` or the like of it, which is then taken."""
-    options = chain([name, f"{name}_"], (f"{name}_{k}" for k in count(2)))
-    taken.add(name := next(option for option in options if option not in taken))
-    return name
 
 
 def attempts(within: Sequence[Term], seed: int) -> Iterator[Fingerprints | None]:
@@ -127,52 +104,3 @@ def forward_parts(term: Term) -> list[Term]:
     """The largest terms under `term` with no derivative in them: where those are defined, it mostly is."""
     derived = with_derivatives([term])
     return [t for t in postorder([term], lambda t: t.args if t in derived else ()) if t not in derived]
-
-
-def length(root: Term) -> int:
-    """How many operations and names its text has, which writes a shared part out each time."""
-    lengths: dict[Term, int] = {}
-    for term in subterms(root, into_names=False):
-        lengths[term] = 1 if term.name else 1 + sum(lengths[arg] for arg in term.args)
-    return lengths[root]
-
-
-def is_writable(root: Term, longest: int = LONGEST) -> bool:
-    depths: dict[Term, int] = {}
-    for term in subterms(root, into_names=False):
-        chained = term.op in ("add", "sub") and term.args[0].op in ("add", "sub")  # a long sum is flat
-        depths[term] = max([depths[a] + (n > 0 or not chained) for n, a in enumerate(term.args) if not term.name] + [0])
-    return depths[root] <= DEEPEST and length(root) <= longest
-
-
-def swapped(root: Term, replacements: Mapping[Term, Term]) -> Term:
-    """Like `substitute`, but it does not look inside names."""
-    done: dict[Term, Term] = {}
-    for term in subterms(root, into_names=False):
-        done[term] = replacements.get(term) or (term if term.name else term.with_args(*[done[a] for a in term.args]))
-    return done[root]
-
-
-def polished(root: Term) -> Term:
-    """`2 * (A @ B)` as `2 * A @ B`, which needs no brackets."""
-    terms = list(subterms(root, into_names=False))
-    uses = Counter(arg for term in terms if not term.name for arg in term.args)
-    done: dict[Term, Term] = {}
-    for term in terms:
-        args = [] if term.name else [done[arg] for arg in term.args]
-        done[term] = term if term.name else term.with_args(*args)
-        if term.op == "matmul" and args[0].op == "mul":  # (X.T * v) @ X is X.T @ diag(v) @ X
-            for matrix, vector in args[0].args, args[0].args[::-1]:
-                if matrix.op == "T" and matrix.args[0] is args[1] and vector.rank == 1:
-                    done[term] = matrix @ build("diag", vector) @ args[1]
-        if (term.op == "neg" or (term.op == "mul" and term.shape)) and not any(arg.shape for arg in args[:-1]):
-            links, link = [], args[-1]
-            while link.op == "matmul" and uses[link] < 2:
-                links.append(link)
-                link = link.args[0]
-            if links and uses[term.args[-1]] < 2 and link.op not in ("mul", "div"):
-                link = term.with_args(*args[:-1], link)
-                for product in reversed(links):
-                    link = product.with_args(link, product.args[1])
-                done[term] = link
-    return done[root]

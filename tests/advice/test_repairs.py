@@ -83,6 +83,11 @@ def test_near_misses(claim, words):
     assert any(words in near_miss for near_miss in advice_on(claim).near_misses)
 
 
+def test_right_side_that_is_undefined_somewhere():
+    (claim,) = derive.check_source("x: Real(n)\nassert x == exp(log(x))").claims
+    assert "true wherever the right side is defined too" in claim.diagnostic.notes
+
+
 def test_no_near_miss_is_invented():
     assert advice_on("grad(x @ A @ x, x) == sin(u)").near_misses == ()
 
@@ -102,7 +107,7 @@ def test_fix_that_is_a_mask_is_in_brackets():
 
 
 def test_short_fix_is_shown_entry_by_entry():
-    assert advice_on("grad(J, X) == dZ @ W").notes == ("entry by entry, grad(J, X)[i,j] = sum_l dZ[i,l] W[j,l]",)
+    assert advice_on("grad(J, X) == dZ @ W").notes == ("entry by entry, grad(J, X)[i,j] = sum_k dZ[i,k] W[j,k]",)
 
 
 def test_slip_in_a_definition_is_pointed_at():
