@@ -66,6 +66,7 @@ def test_several_outputs():
     [
         (linear, np.add, {"x": "Reel(n, d)", "w": "Real(d)"}, None, "in the declaration of `x`"),
         (linear, np.add, LINEAR, "y", "`y` is not among the inputs"),
+        (linear, np.add, {"x": "Real(n, 999)", "w": "Real(999, 999)"}, None, "give its sizes names"),
         (np.matmul, np.add, LINEAR, None, "must return `(out, cache)`"),
         (linear, lambda dout, cache: None, LINEAR, None, "returns 0 gradients for x, w"),
         (linear, lambda dout, cache: dout, LINEAR, ["x", "w"], "returns 1 gradient for x, w"),
@@ -73,7 +74,7 @@ def test_several_outputs():
 )
 def test_bad_usage_is_named(forward, backward, inputs, wrt, words):
     report = derive.check_backward(forward, backward, inputs, wrt)
-    assert report.status == 2 and words in report.files[0].errors[0].message
+    assert report.status == 2 and words in str(report)
 
 
 def test_a_formula_for_square_matrices_only_is_ill_shaped():
@@ -87,6 +88,12 @@ def test_a_formula_for_square_matrices_only_is_ill_shaped():
     assert (report.claims[0].line, report.claims[0].fix) == (backward.__code__.co_firstlineno + 2, "dx = dout @ w.T")
     with pytest.raises(AssertionError, match=r"cannot multiply \(n, k\) by \(d, k\)"):
         report.raise_for_failure()
+
+
+def test_a_gradient_of_the_wrong_shape_costs_no_other():
+    report = derive.check_backward(linear, lambda dout, cache: (dout @ cache[1].T, dout.T @ cache[0]), LINEAR)
+    assert verdicts(report) == {"x": "proved", "w": "ill-shaped"}
+    assert report.claims[1].message == "the gradient has shape (k, d), but `w` has shape (d, k)"
 
 
 def test_another_exception_is_unproved_with_its_line():

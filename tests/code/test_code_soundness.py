@@ -124,6 +124,30 @@ def test_sizes_that_the_forward_pass_turns_down_are_left_out():
     assert claim_of(lambda dout, x: 2 * dout * (x - x.mean()) / (len(x) - 1), forward).verdict == "proved"
 
 
+def test_sizes_at_which_the_forward_pass_breaks_are_left_out():
+    def forward(x):
+        return x.sum(1, keepdims=True).squeeze() @ x[:, 0], x
+
+    def backward(dout, x):
+        dx = dout * x[:, :1] * np.ones_like(x)
+        dx[:, 0] += dout * x.sum(1)
+        return dx
+
+    assert claim_of(backward, forward, MATRIX).verdict == "proved"
+
+
+def test_a_range_that_depends_on_an_outer_index():
+    def forward(x):
+        out = np.zeros_like(x)
+        for i in range(len(x)):
+            for j in range(i + 1):
+                out[i] += x[j]
+        return out, None
+
+    assert claim_of(lambda dout, _: np.cumsum(dout[::-1])[::-1], forward).verdict == "proved"
+    assert claim_of(lambda dout, _: np.cumsum(dout[::-1])[::-1] - dout, forward).verdict == "refuted"
+
+
 def test_a_branch_on_data_is_unproved_with_its_line():
     def backward(dout, x):
         if x.sum() > 0:
@@ -266,3 +290,8 @@ def test_code_without_source_is_traced_through_the_protocols():
         claim_of(eval("lambda dout, x: np.cos(x) * dout * min(len(x), 9) / len(x)"), forward, MATRIX).verdict
         == "unproved"
     )
+
+
+def test_a_gradient_that_is_not_finite_where_the_true_one_is():
+    claim = claim_of(lambda dout, x: dout / (x > 0), lambda x: (np.maximum(x, 0), x), MATRIX)
+    assert claim.verdict == "refuted"

@@ -26,7 +26,9 @@ class Cases:
         for each in trace_cases(self.subject):
             witness = first if each.subject is self.subject else Witness(each.subject, settings.seed)
             cases.append(Case(each, witness, self.judge))
-        self.cases = [case for case in cases if not case.excluded] or cases[:1]
+        # Sizes at which the forward pass fails have no gradient, but it may not fail unawares at the general ones.
+        self.cases = [c for c in cases if c.runs or not (c.trace.refused or (c.trace.misfit and c is not cases[0]))]
+        self.cases = self.cases or cases[:1]
         returned = (list(sample.gradients) for case in cases for sample in case.witness.samples if sample.gradients)
         self.names = next(returned, self.subject.program.wrt or self.subject.continuous)
 

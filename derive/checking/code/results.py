@@ -19,10 +19,11 @@ from ..watchdog import watched
 from .cases import Cases
 from .fixes import Search
 from .slips import Proposal
-from .source import edited_statement, place, statement_at
+from .source import edited_statement, place, statement_at, text_at
 from .verdicts import Case, Outcome
 
 MOST_LABELS = 4
+SMALL_EDIT = 12  # characters added
 
 
 def results(cases: Cases, start: Span | None) -> list[ClaimResult]:
@@ -95,11 +96,19 @@ class _Blame:
         general = case.trace.subject is subject or search.holds_throughout(proposal.edit, claim.name, subject, deadline)
         claim.fix = edited_statement(proposal.edit) if general else None
         claim.diagnostic = _with_fix(claim, claim.diagnostic, proposal, "for all sizes" if general else case.reach)
+        if len(proposal.edit.text) > len(text_at(proposal.edit.span)) + SMALL_EDIT:  # it may make up for another line
+            earlier = [line for line in lines[:MOST_LABELS] if line.line < proposal.edit.span.line]
+            labels = [Label(_statement(line), "or the slip may be here") for line in earlier]
+            claim.diagnostic = claim.diagnostic._replace(labels=(*claim.diagnostic.labels, *labels))
         claim.message = claim.diagnostic.message
 
 
+def _statement(span: Span) -> Span:
+    return place(node, span.path) if (node := statement_at(span)) else span
+
+
 def _at_lines(shown: Diagnostic, lines: list[Span]) -> Diagnostic:
-    places = [place(node, line.path) if (node := statement_at(line)) else line for line in lines[:MOST_LABELS]]
+    places = [_statement(line) for line in lines[:MOST_LABELS]]
     words = ["the slip may be here", *["or here"] * MOST_LABELS]
     labels = [Label(span, text, span is places[0]) for span, text in zip(sorted(places), words)]
     return shown._replace(span=places[0], labels=tuple(labels))

@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ...advice import Advice, advise
+from ...advice.edits import Edit as TermEdit
 from ...advice.edits import Vocabulary, edits
 from ...budget import Deadline
 from ...numeric import Sampler
 from ...readers.code import Trace
 from ...readers.code.session import Seen
 from ...readers.code.values import same
-from ...terms import Claim, Dim, Edit, Problem, Span, Term, is_constant, substitute, subterms
+from ...terms import Claim, Dim, Edit, Problem, Span, Term, as_term, is_constant, substitute, subterms
 from ...verdicts import Judge
 from .slips import Proposal
 from .source import Scope, place, scope_at, statement_at, text_at, unbracketed, within, written
@@ -38,10 +39,12 @@ class Rewriter:
         if not advice.changes:
             return [], []
         whole = definition.args[0] if (definition := advice.changes[0].definition) else returned
-        mended = substitute(whole, {change.old: change.new for change in advice.changes})
+        changes = {change.old: change.new for change in advice.changes}
+        kept = {term: term for term in subterms(whole, into_names=False) if term.name}  # other definitions
+        pairs = [*_narrowed(whole, substitute(whole, kept | changes)), *_narrowed(*next(iter(changes.items())))]
         best: list[Proposal] = []
         others: list[Proposal] = []
-        for old, new in reversed(list(_narrowed(whole, mended))):
+        for old, new in {old: new for old, new in reversed(pairs) if not new.fault}.items():
             proposals = [self._proposal(seen, new, advice) for seen in self.seen if seen.term is old]
             (best if advice.small and (new.name or not old.name) else others).extend(proposals)
         return best, others
@@ -51,11 +54,13 @@ class Rewriter:
         spans = [place(node, line.path) for line in lines if (node := statement_at(line))]
         sites = {seen.span: seen for seen in self.seen[::-1] if any(within(seen.span, span) for span in spans)}
         found = []
-        for seen in sites.values():
-            names = [key for key in seen.scope if isinstance(key, Term) and key.name]
+        for seen in (seen for seen in sites.values() if not any(arg.fault for arg in seen.term.args)):
+            names = [key for key in seen.scope if isinstance(key, Term) and key.name and not key.fault]
             words = Vocabulary(names, [key for key in seen.scope if isinstance(key, Dim) and key.names], False)
             parent = next((s.term for s in sites.values() if seen.term in s.term.args and not s.term.name), None)
-            sound = (edit for edit in edits(seen.term, parent, words) if not edit.new.fault)
+            is_term = not parent or parent.op in ("add", "sub")
+            every = [*edits(seen.term, parent, words), *(_missing_factors(seen.term, words) if is_term else ())]
+            sound = (edit for edit in every if not edit.new.fault)
             found += [(seen, edit) for edit in sound if any_shape or edit.new.shape == seen.term.shape]
         for seen, edit in sorted(found, key=lambda pair: pair[1].size):
             spell = partial(written, scope=scope_at(seen, self.seen), library=self.trace.subject.library)
@@ -83,6 +88,13 @@ class Rewriter:
                 if twin := next((key for key in alike if self.sampler.agree(key, part)), None):
                     twins[part] = scope[twin]
         return written(term, twins, self.trace.subject.library)
+
+
+def _missing_factors(term: Term, words: Vocabulary) -> Iterator[TermEdit]:
+    """The adviser solves for these, which it cannot do inside a loop."""
+    for factor in [*map(as_term, words.dims), *words.names]:
+        yield TermEdit(term * factor, 1.8, "`{old}` is missing a factor `{0}`", "multiply by `{0}`", (factor,))
+        yield TermEdit(term / factor, 1.8, "`{old}` is missing a division by `{0}`", "divide by `{0}`", (factor,))
 
 
 def _narrowed(old: Term, new: Term) -> Iterator[tuple[Term, Term]]:

@@ -1,8 +1,7 @@
 """The lines on which a wrong gradient can have gone wrong.
 
-A value of the backward pass is cleared, with all that it was computed from, if a right gradient was computed from it,
-or if it equals a value of the forward pass or the true gradient in one. What is left of the way to the result is
-suspect.
+A value of the backward pass is cleared if a right gradient was computed from it, or if it equals a value of the
+forward pass or the true gradient in one. What lies between the cleared values and the result is suspect.
 """
 
 from collections.abc import Collection
@@ -29,7 +28,7 @@ def suspects(trace: Trace, name: str, wrong: Collection[str], sampler: Sampler, 
         truths += [_value(term, sampler), _value(trace.derivative(term), sampler)]
     right = [term for other, term in trace.gradients.items() if other not in wrong]
     own = [term for term in subterms(gradient) if term.op == "named" and term not in forward]
-    cleared = {*forward, *subterms(*right, *[term for term in own if _among(_value(term, sampler), truths)])}
+    cleared = {*forward, *subterms(*right), *[term for term in own if _among(_value(term, sampler), truths)]}
 
     def places(root: Term) -> dict[tuple[str | None, int], Span]:
         """One for each line. A helper that the forward pass uses too answers through its caller."""

@@ -37,9 +37,9 @@ class Case:
         self.trace, self.witness, self.judge = trace, witness, judge
 
     @property
-    def excluded(self) -> bool:
-        """The forward pass itself turns these sizes down."""
-        return self.trace.refused and not any(sample.outputs for sample in self.witness.samples)
+    def runs(self) -> bool:
+        """Whether the forward pass takes these sizes."""
+        return any(sample.outputs for sample in self.witness.samples)
 
     @property
     def reach(self) -> str:
@@ -57,9 +57,8 @@ class Case:
 
     def crash(self, name: str) -> Outcome | None:
         """The code raises, or returns the wrong shape. The forward pass may turn some sizes down, if it means to."""
-        samples = self.witness.samples
-        meant = not self.trace.misfit and any(sample.outputs for sample in samples)
-        for sample in samples:
+        meant = self.runs and not self.trace.misfit
+        for sample in self.witness.samples:
             if sample.error and (sample.defined or not (meant or sample.outputs)):
                 return self._raised(sample, sample.error)
             if sample.defined and not sample.usable(name):

@@ -111,7 +111,7 @@ class Sample:
         values = _along(
             lambda t: self._objective(Run(self.subject, {**self.values, variable: point + t * direction}).outputs), step
         )
-        true, products = float(_FIT[1] @ (values - values[0]) / step), gradient * direction
+        true, products = float(_FIT[1] @ (values - values[0]) / step), (gradient * direction)[direction != 0]
         scale = abs(true) + max(float(abs(products).sum()), float(abs(gradient).max(initial=0)))
         return Slope(true, float(products.sum()), _roughness(values) / step, scale)
 
@@ -145,6 +145,10 @@ class Sample:
             direction[part] = weights[part] if len(part) > 1 else 1
             return self.slope(name, direction.reshape(shape), step)
 
+        if not (finite := np.isfinite(self.gradients[name]).ravel()).all():  # size 1 may well make a 0 / 0
+            slope = along(entries := entries[~finite][:1])
+            certain = slope.error < _SLACK * (1 + abs(slope.true)) and 1 not in self.sizes.values()
+            return self._example(entries[0], shape, slope) if certain else None
         while len(entries) > 1:
             entries = max(np.array_split(entries, 2), key=lambda part: min(along(part).gap, along(part, COARSE).gap))
         fine = along(entries)
@@ -154,12 +158,15 @@ class Sample:
             return None
         if not best.gap > _MARGIN * self.noise(lambda sample: sample.gradients[name].ravel()[entries]):
             return None
+        return self._example(entries[0], shape, best)
+
+    def _example(self, entry: int, shape: tuple[int, ...], slope: Slope) -> Counterexample:
         values = {variable.params["name"]: _texts(value) for variable, value in self.values.items()}
         if self.subject.program.pulls_back:
             douts = zip(self.subject.program.cotangent_names(len(self.cotangents)), self.cotangents)
             values |= {name: _texts(dout) for name, dout in douts if dout is not None}
-        index = [int(n) for n in np.unravel_index(entries[0], shape)]
-        return Counterexample(dict(self.sizes), values, {}, index, f"{best.true:.6g}", f"{best.claimed:.6g}")
+        index = [int(n) for n in np.unravel_index(entry, shape)]
+        return Counterexample(dict(self.sizes), values, {}, index, f"{slope.true:.6g}", f"{slope.claimed:.6g}")
 
     def sampler(self, trace: Trace) -> Sampler:
         """Evaluates the trace's terms at this point."""

@@ -40,17 +40,21 @@ def integer_range(term: Term) -> tuple[Dim, Dim] | None:
     return ranges[term]
 
 
+def _moves(term: Term) -> bool:
+    return term.op in _MOVES or (term.op == "einsum" and [arg.rank for arg in term.args] == [term.rank])
+
+
 def _sources(term: Term) -> tuple[Term, ...]:
     """The terms that the entries come from."""
     if term.op == "call" and term.expansion:
         return (term.expansion,)
-    if term.op in _MOVES:
+    if _moves(term):
         return term.args[:1]
     return term.args[term.op == "where" :] if term.op in _COMBINES else ()
 
 
 def _bounds(term: Term, ranges: list[tuple[Dim, Dim]]) -> tuple[Dim, Dim] | None:
-    if term.op in (*_MOVES, "call"):
+    if term.op == "call" or _moves(term):
         return ranges[0]
     if term.op == "arange":
         return ZERO, term.params["size"] - 1
@@ -157,6 +161,8 @@ def _index_shape(term: Term) -> Shape:
 
 
 def _gather_shape(term: Term) -> Shape:
+    for labels, size in zip(term.args[1:], term.args[0].shape):
+        _require_labels(labels, size)
     return broadcast(array.shape for array in term.args[1:]) + term.args[0].shape[len(term.args) - 1 :]
 
 
