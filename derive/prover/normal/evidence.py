@@ -146,7 +146,7 @@ def is_analytic(atom: Atom) -> bool:
             inner.head.flags & LABELLED and not isinstance(inner.head, Group | Wrapper)
         ):
             return False
-        if inner.head.flags & STRUCTURED and (opened := inner.head.inside(inner)):
+        if inner.flags & STRUCTURED and (opened := inner.head.inside(inner)):
             pending += atoms_of(opened[0])
     sizes = [index.dim for index in atom.head.ring.unpack(atom.free)]
     return len(labels) == 1 and isinstance(label := labels.pop(), Label) and label.dim not in sizes
