@@ -5,7 +5,6 @@ Each stage only adds to the one before, so whatever goes wrong in it costs nothi
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -53,13 +52,14 @@ def check_claim(
     problem: Problem, claim: Claim, judge: Judge | None, settings: Settings, spell: Spell | None = None
 ) -> ClaimResult:
     """Without a judge, only the shapes are checked."""
-    return deque(claim_stages(problem, claim, judge, settings, spell), maxlen=1).pop()
+    *_, last = claim_stages(problem, claim, judge, settings, spell)
+    return last()
 
 
 def claim_stages(
     problem: Problem, claim: Claim, judge: Judge | None, settings: Settings, spell: Spell | None = None
-) -> Iterator[ClaimResult]:
-    """Before each stage, the result that stands if the process dies in it; and last, the result."""
+) -> Iterator[Callable[[], ClaimResult]]:
+    """Before each stage, how to make the result that stands if the process dies in it; and last, the result."""
     start, spell = monotonic(), spell or spelling(problem)
     steps = [Step(problem, claim, number, spell) for number in range(1, max(len(claim.sides), 2))]
     about: dict[str, Any] = {"formula": "", "shape": None if claim.sides[0].fault else shape_text(claim.sides[0].shape)}
@@ -68,9 +68,9 @@ def claim_stages(
     try:
         about["formula"] = _formula(claim, spell)
         for results in _progress(steps, None if settings.shapes_only else judge, Deadline(settings.timeout)):
-            yield _whole(results, seconds=monotonic() - start, **about)
+            yield partial(_whole, [*results], seconds=monotonic() - start, **about)
     except Exception as error:
-        yield _whole([failures.of_exception(error).of_step(step) for step in steps], **about)
+        yield partial(_whole, [failures.of_exception(error).of_step(step) for step in steps], **about)
 
 
 def _progress(steps: list[Step], judge: Judge | None, deadline: Deadline) -> Iterator[list[ClaimResult]]:

@@ -50,8 +50,7 @@ def spelling(problem: Problem) -> Spell:
     """The input's own syntax. In a proof file, the user's names may shadow built-ins."""
     if problem.spell:
         return problem.spell
-    taken = problem.values, problem.functions, problem.reserved
-    return partial(proof_text, shadowed={name for names in taken for name in OPS if name in names})
+    return partial(proof_text, shadowed=OPS.keys() & {*problem.values, *problem.functions, *problem.reserved})
 
 
 def brief(term: Term, spell: Spell, most: int) -> str | None:

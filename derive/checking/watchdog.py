@@ -5,6 +5,7 @@ every platform and in any thread. It cannot reach into one long native call: for
 `faulthandler`, whose own thread needs no interpreter, end it.
 """
 
+import _thread
 import faulthandler
 import os
 import sys
@@ -65,7 +66,7 @@ class _Watchdog:
             self.watches.add(watch)
             self.set_alarm()
             if not self.awake:
-                threading.Thread(target=self.patrol, name="derive watchdog", daemon=True).start()
+                _thread.start_new_thread(self.patrol, ())  # unlike `Thread.start`, it does not wait for the thread
                 self.awake = True
 
     def remove(self, watch: _Watch) -> None:

@@ -160,7 +160,7 @@ def _news(path: str, first: int, settings: Settings) -> Iterator[News]:
         yield "opened", outline(opened), len(opened.claims)
         judge, spell = judge_for(opened, settings), spelling(opened)
         for index, claim in enumerate(opened.claims[first:], first):
-            yield from (("claim", index, result) for result in claim_stages(opened, claim, judge, settings, spell))
+            yield from (("claim", index, stage()) for stage in claim_stages(opened, claim, judge, settings, spell))
     yield ("done",)
 
 

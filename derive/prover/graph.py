@@ -71,6 +71,7 @@ class Graph:
     def __init__(self) -> None:
         self._nodes: dict[Hashable, Node] = {}
         self.bits: dict[Node, int] = {}
+        self.one = self.number(1)
 
     def node(self, kind: str, *args: Node, data: Hashable = None, shape: Shape | None = None) -> Node:
         """By default the shape is the first operand's."""
@@ -96,26 +97,30 @@ class Graph:
         return self.node("add", *[t[1] for t in terms], data=tuple([(t[0], t[2]) for t in terms]), shape=shape)
 
     def total(self, shape: Shape, nodes: Sequence[Node]) -> Node:
-        axes = tuple(range(len(shape)))
-        return self.add(shape, *[(1, node, axes) for node in nodes])
+        if len(nodes) == 1:
+            return nodes[0]
+        return self.add(shape, *[(1, node, tuple(range(len(shape)))) for node in nodes])
 
     def product(self, shape: Shape, output: Sequence[Hashable], *views: View) -> Node:
         """Einstein summation. A label that the output repeats is a diagonal: a Kronecker delta."""
         numbers: dict[Hashable, int] = {}
-        operands, labels, dims = [node for node, _ in views], [], list(shape)
-        diagonals = [
-            (numbers[label], axis) for axis, label in enumerate(output) if numbers.setdefault(label, axis) < axis
-        ]
+        operands, dims = [], list(shape)
+        labels: list[Labels] = []
+        for axis, label in enumerate(output):
+            if (first := numbers.setdefault(label, axis)) < axis:
+                operands.append(self.delta(shape[axis]))
+                labels.append((first, axis))
         for node, own in views:
             for label, size in zip(own, node.shape):
                 if label not in numbers:
                     numbers[label] = len(dims)
                     dims.append(size)
-            labels.append(tuple([numbers[label] for label in own]))
-        for pair in diagonals:
-            operands.append(self.delta(shape[pair[0]]))
-            labels.append(pair)
-        if len(operands) == 1 and labels[0] == tuple(range(len(dims))) and len(dims) == len(shape):
+            if node is not self.one:
+                operands.append(node)
+                labels.append(tuple([numbers[label] for label in own]))
+        if not operands:
+            return self.add(shape, (1, self.one, ()))
+        if len(operands) == 1 and len(dims) == len(shape) and labels[0] == tuple(range(len(dims))):
             return operands[0]
         return self.node("product", *operands, data=Product(tuple(labels), tuple(dims)), shape=shape)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from ..terms import ONE, OPS, ZERO, Dim, Shape, Term, build, postorder, size_of, squeezed
 from ..terms.ops.linear import einsum_labels
@@ -16,7 +17,7 @@ RELATIONS = {"gt": ">", "ge": ">=", "eq": "=="}
 
 def parts(term: Term) -> Sequence[Term]:
     """What a term is computed from: its definition if it has one, else its operands."""
-    return (term.expansion,) if OPS[term.op].definition and term.expansion else term.args
+    return (expansion,) if (expansion := term.expansion) else term.args
 
 
 def _is_number(term: Term, value: int) -> bool:
@@ -27,6 +28,7 @@ def _kept(labels: Sequence[Hashable], shape: Shape) -> list[Hashable]:
     return [label for label, size in zip(labels, shape) if size is not ONE]
 
 
+@lru_cache(maxsize=1024)
 def _broadcast_axes(shape: Shape, result: Shape) -> Labels:
     """Where each axis of `shape` falls among those of `result`, not counting axes of length 1 in either."""
     skipped = len(result) - len(shape)
@@ -49,10 +51,9 @@ class Lowering:
         return self.nodes[root]
 
     def _lower(self, term: Term) -> Node:
-        op = OPS[term.op]
-        if op.definition and term.expansion:
-            return self.nodes[term.expansion]
-        if op.slope:
+        if expansion := term.expansion:
+            return self.nodes[expansion]
+        if OPS[term.op].slope:
             return self._map(term)
         rule: Callable[[Term], Node] = getattr(self, "_mask" if term.op in RELATIONS else f"_{term.op}")
         return rule(term)
@@ -66,7 +67,7 @@ class Lowering:
 
     def _variable(self, term: Term) -> Node:
         if term.params["kind"] in ("Simplex", "OneHot") and term.shape[axis_of(_axis(term), term.shape)] is ONE:
-            ones = self.graph.add(squeezed(term.shape), (1, self.graph.number(1), ()))
+            ones = self.graph.add(squeezed(term.shape), (1, self.graph.one, ()))
             return self.graph.node("name", ones, data=term)
         return self.graph.node("variable", data=term, shape=squeezed(term.shape))
 
@@ -85,10 +86,10 @@ class Lowering:
     _inf = _pi
 
     def _ones(self, term: Term) -> Node:
-        return self.graph.add(squeezed(term.shape), (1, self.graph.number(1), ()))
+        return self.graph.add(squeezed(term.shape), (1, self.graph.one, ()))
 
     def _eye(self, term: Term) -> Node:
-        return self.graph.number(1) if term.shape[0] is ONE else self.graph.delta(term.shape[0])
+        return self.graph.one if term.shape[0] is ONE else self.graph.delta(term.shape[0])
 
     def _arange(self, term: Term) -> Node:
         return self.graph.number(0) if term.shape[0] is ONE else self.graph.node("arange", shape=term.shape)
@@ -303,7 +304,7 @@ class Lowering:
         return self._sweeps[output, seed].adjoint(self.nodes[term.args[1]])
 
     def _grad(self, term: Term) -> Node:
-        return self._pull_back(term, self.graph.number(1))
+        return self._pull_back(term, self.graph.one)
 
     def _vjp(self, term: Term) -> Node:
         return self._pull_back(term, self.nodes[term.args[2]])
@@ -312,7 +313,7 @@ class Lowering:
         """The seed is the output's own Jacobian: a delta for each axis."""
         shape = self.nodes[term.args[0]].shape
         axes = list(range(len(shape)))
-        return self._pull_back(term, self.graph.product(shape * 2, axes * 2, (self.graph.number(1), ())))
+        return self._pull_back(term, self.graph.product(shape * 2, axes * 2, (self.graph.one, ())))
 
 
 def _axis(term: Term) -> int:

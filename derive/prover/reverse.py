@@ -46,12 +46,12 @@ class Sweep:
         match node.kind:
             case "add":  # summing over the axes that the operand lacks undoes the broadcast
                 coefficient, labels = node.data[place]
-                return contracted(labels, axes, *[(graph.number(coefficient), ())] * (coefficient != 1))
+                return contracted(labels, axes, (graph.number(coefficient), ()))
             case "product":
                 views = list(zip(node.args, node.data.labels))
                 return contracted(views.pop(place)[1], axes, *views)
             case "power":  # d x^r = r x^(r - 1) dx
-                lowered = graph.node("power", operand, data=node.data - 1)
+                lowered = operand if node.data == 2 else graph.node("power", operand, data=node.data - 1)
                 return contracted(axes, axes, (graph.number(node.data), ()), (lowered, axes))
             case "map":
                 return contracted(axes, axes, (self.slope(node), axes))

@@ -14,19 +14,22 @@ def postorder(
 ) -> Iterator[Node]:
     """Each node once, after its children, leaving out those in `done` and what only they lead to."""
     seen: set[Node] = set()
-    path: list[Node] = []
-    pending = [iter(roots)]
-    while pending:
-        for node in pending[-1]:
+    path: list[tuple[Node, Iterator[Node]]] = []  # each node on the way down, with its siblings that are still to come
+    pending = iter(roots)
+    while True:
+        for node in pending:
             if node not in seen and node not in done:
                 seen.add(node)
-                path.append(node)
-                pending.append(iter(children(node)))
-                break
+                if below := children(node):
+                    path.append((node, pending))
+                    pending = iter(below)
+                    break
+                yield node
         else:
-            pending.pop()
-            if path:
-                yield path.pop()
+            if not path:
+                return
+            node, pending = path.pop()
+            yield node
 
 
 def subterms(*roots: Term, into_names: bool = True) -> Iterator[Term]:

@@ -122,6 +122,12 @@ def leading_sign(poly: Poly) -> int:
 
 def factored(ring: Ring, poly: Poly) -> tuple[Number, Monomial]:
     """The coefficient, and the factors, of which at most one is a new bracket."""
+    if (key := frozenset(poly.items())) not in ring.factorisations:
+        ring.factorisations[key] = _factored(ring, poly)
+    return ring.factorisations[key]
+
+
+def _factored(ring: Ring, poly: Poly) -> tuple[Number, Monomial]:
     common: Monomial = ()
     while len(poly) > 1:
         if not (shared := common_factor(poly, lambda atom: True)):

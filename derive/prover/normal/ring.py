@@ -97,6 +97,7 @@ class Ring(Positions, ABC):
         self.habits: dict[Dim, Any] = {}  # how every sum over a dim is split; see `splitting`
         self.elementary = False  # write each function through exp, or through sines and cosines of single terms
         self.sums: dict[tuple[Monomial, int], Poly] = {}
+        self.factorisations: dict[Hashable, tuple[Number, Monomial]] = {}
         self.splits: dict[tuple[Atom, Index], Any] = {}
         self._settled: dict[Monomial, Poly] = {}
         self.allow(0)

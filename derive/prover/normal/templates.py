@@ -182,9 +182,9 @@ class Held(Head):
 def _numberings(body: Poly, indices: Bound, free: int, ordered: bool) -> Iterator[Sequence[Index]]:
     """Orders of the indices, which keep the free ones first and move each only among those of its dim."""
     classes = [(n >= free, n * (ordered and n >= free), index.group) for n, index in enumerate(indices)]
-    if len(set(classes)) == len(classes):
-        return iter([indices])
     ranks = {kind: rank for rank, kind in enumerate(dict.fromkeys(classes))}
+    if len(ranks) == len(indices):
+        return iter([indices])
     refine = _refiner(body, indices)
 
     def orders(colours: dict[Index, int]) -> Iterator[Sequence[Index]]:
