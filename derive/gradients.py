@@ -134,8 +134,8 @@ def find(
     longest: int = LONGEST,
 ) -> Gradients:
     """A lone gradient is one expression unless its text has more than `longest` parts. `timeout` is for each."""
-    value = _lookup(problem, of) if of else _loss(problem)
-    seeds = [_lookup(problem, upstream)] if upstream else []
+    value, *seeds = [_lookup(problem, of)] if of else _loss(problem)
+    seeds = [_lookup(problem, upstream)] if upstream else seeds
     targets = [_lookup(problem, name) for name in dict.fromkeys([wrt] if isinstance(wrt, str) else wrt)]
     targets = targets or [x for x in _inputs(problem, value) if x not in seeds]
     if not targets:
@@ -145,7 +145,7 @@ def find(
         help = "name the gradient that arrives at it with `--upstream`" if fault.code == "not-scalar" else fault.help
         raise InputError(fault.code, fault.message, fault.term.span or value.span, help)
     loss = build("sum", seeds[0] * value) if seeds else value
-    seconds, longest = timeout * len(targets), longest if len(targets) == 1 else 0
+    seconds, longest = timeout * len(targets), longest if wrt and len(targets) == 1 else 0
     try:
         found = watched(partial(gradients, problem, loss, targets, Judge(seed), Deadline(seconds), longest), seconds)
     except Stopped as error:
@@ -169,15 +169,15 @@ def _require_readable(problem: Problem) -> None:
         raise InputError(code, message, span, help)
 
 
-def _loss(problem: Problem) -> Term:
-    """What the claims differentiate most, or else the last definition that has one entry."""
+def _loss(problem: Problem) -> Sequence[Term]:
+    """What the claims differentiate most, with the upstream gradient of a `vjp`; else the last single number."""
     _require_readable(problem)
-    sides = [side for claim in problem.claims for side in claim.sides]
-    claimed = Counter(side.args[0] for side in sides if side.op == "grad" and side.args[0].name)
+    sides = [side for claim in problem.claims for side in claim.sides if side.op in ("grad", "vjp")]
+    claimed = Counter(side.args[::2] for side in sides if all(arg.name for arg in side.args))
     scalars = [v for v in problem.values.values() if v.op == "named" and not squeezed(v.shape)]
     if not (claimed or scalars):
         raise InputError("of", f"{problem.path} defines no value with one entry", help="name one with `--of`")
-    return claimed.most_common(1)[0][0] if claimed else scalars[-1]
+    return claimed.most_common(1)[0][0] if claimed else scalars[-1:]
 
 
 def _inputs(problem: Problem, value: Term) -> list[Term]:

@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from ..advice import LONGEST
+from ..checking.targets import DOCUMENTS
 from ..gradients import FORMATS, find
 from ..terms import Diagnostic, InputError, subterms
 from .shared import add_settings, complain, load_target, write_output
@@ -24,6 +25,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.target.lower().endswith(DOCUMENTS):
+        help = f"`derive extract {arguments.target}` writes the document as one"
+        raise InputError("document", "`grad` reads a proof file", help=help)
     problem = load_target(arguments.target)
     wrt = [name for names in arguments.wrt for name in names.replace(",", " ").split()]
     on_terminal = sys.stdout.isatty() and not arguments.output

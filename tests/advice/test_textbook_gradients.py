@@ -121,6 +121,10 @@ def test_whole_backward_pass_is_valid_in_the_file():
     assert derive.check_source(f"{SOFTMAX}{found}\n{claims}").ok
 
 
+def test_claims_say_what_to_differentiate():
+    assert str(derive.grad_source("x: Real(n)\ng: Real(n)\ny = exp(x)\nassert vjp(y, x, g) == g")) == "dx = g * y"
+
+
 def test_steps_do_not_take_the_files_names():
     assert "dW_ = " in str(derive.grad_source(SOFTMAX + "dW = 2 * W\n"))
 
