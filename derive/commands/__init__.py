@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Instances are tiny, and a BLAS thread pool spins for longer than a whole check takes.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    gc.set_threshold(50_000)  # nearly all that a check builds lives to its end, so collecting often is wasted
+    gc.set_threshold(400_000)  # nearly all that a check builds lives to its end, so collecting often is wasted
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
