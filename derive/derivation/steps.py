@@ -12,7 +12,8 @@ from functools import cached_property, reduce
 from operator import add
 
 from ..advice.fingerprints import Fingerprints
-from ..advice.workbench import Workbench, forward_parts, length, polished, usable_names
+from ..advice.presentation import length, polished
+from ..advice.workbench import Workbench, forward_parts, usable_names
 from ..notation.boxes import Box, derivative
 from ..terms import Problem, Term, build, postorder, subterms
 from ..verdicts import Judge
