@@ -6,6 +6,7 @@ one meant. The best evidence is a small repair that makes it true.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from ...readers.documents.tokens import tokenize
 from ...readers.documents.vocabulary import is_loss
 from .search import Outcome, Phase, Search
 
+_SHORT = 30  # symbols
 _MOST_REPAIRS, _MOST_OF_SHAPE, _READINGS_OF_A_REPAIR = 40, 24, 3
 
 
@@ -84,12 +86,14 @@ def _is_closed(reading: Reading, anchored: bool) -> bool:
     """Whether the reading leaves too little open to have been misunderstood."""
     context = reading.context
     head, side = context.sides
-    if context.customs or head.kind == "name" or (reading.liberties and not reading.scalars):
+    if context.customs or head.kind in ("name", "sum") or (reading.liberties and not reading.scalars):
         return False
     if reading.misfit:
-        return reading.misfit.stated
-    local_factors = any(node.kind == "derivative" and not node.is_of_loss for node in side.parts)
-    if local_factors or not side.names or Name("d") in side.names or context.hints or len(free_letters(head)) > 2:
+        return reading.misfit.stated and len(context.nodes) < _SHORT
+    if reading.unprimed or reading.abstract > 2:
+        return False  # the prose may name the function, or say which paths a gradient stands for
+    sketchy = any((node.kind == "derivative" and not node.is_of_loss) or "…" in node.indices for node in side.parts)
+    if sketchy or not side.names or Name("d") in side.names or context.hints or len(free_letters(head)) > 2:
         return False
     from_below = any(context.outline.distance(d.place, context.position)[1] for d in reading.definitions)
     across_layers = any(name.step != other.step for name, other in reading.respelt.items())
@@ -127,6 +131,16 @@ class _Mender:
             counts = [name.base for d in reading.definitions for name in d.body.names if name.base in "mnN"]
             yield from repairs.of_factor(list(dict.fromkeys(counts)))
         if final and not self.context.customs:
+            calls = [
+                d.body
+                for d in reading.definitions
+                if d.body.kind == "call" and len(d.body.args) == 2 and d.name != (head.variable or head).name
+            ]
+            indices = (head.variable or head).indices[-1:]
+            activations = [
+                c.with_args(c.args[0], replace(c.args[1], indices=indices)) for c in calls if c.args[1].kind == "name"
+            ]
+            yield from repairs.of_slope(activations[:2])
             yield from repairs.of_name(head)
 
     def in_loss(self) -> Mended | None:

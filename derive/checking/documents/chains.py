@@ -84,6 +84,9 @@ class ChainChecker:
             return Checked(loose(ClaimResult(name, "loose"), place, [liberty]))
         blame = None if outcome.true else find_blame(self.search, outcome, place, anchor, final)
         if blame and (checked := self.rejected(name, place, blame)):
+            true = self.search.run(chain, pair, anchor, thorough=True).true
+            if true and not (true.corrected and blame.in_definition):
+                return self.confirmed(name, place, true) or checked
             return checked
         first = [reading for reading in outcome.failed if not reading.scalars][:1]
         doubts = [doubt for reading in first for doubt in reading.doubts]

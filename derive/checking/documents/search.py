@@ -23,6 +23,7 @@ from ...terms import Term, number, subterms
 
 # How many readings are tried. They are counted and not timed, so that a verdict does not depend on the machine.
 _MANY, _SOME, _FEW = 40, 14, 7
+_THOROUGH = 4  # times as many, before a formula is rejected
 _FULL_EFFORT_UP_TO = 40  # equalities in a document, and symbols in an equality; past that each gets fewer readings
 _CASES, _POINTS_FOR_CASES = ("where", "relu", "maximum", "minimum", "abs", "sign", "gt", "lt", "ge", "le", "eq"), 8
 
@@ -53,15 +54,17 @@ class Search:
         self.numbering: dict[Hashable, int] = {}
         self.screened: dict[tuple[int, ...], bool] = {}
 
-    def run(self, chain: Chain, pair: tuple[int, int], anchor: Reading | None) -> Outcome:
+    def run(self, chain: Chain, pair: tuple[int, int], anchor: Reading | None, thorough: bool = False) -> Outcome:
         """`anchor` made another step of the chain true, and is among the first to be tried."""
         outcome = Outcome()
         size = sum(len(self.document.plain.sides[chain][n].parts) for n in pair)
+        effort = (_THOROUGH if thorough else self.effort) * min(1, _FULL_EFFORT_UP_TO / size)
         for context, scalars, readings in self.phases(chain, pair, outcome):
             alike = anchor and anchor.context.outline is context.outline
             if alike or not anchor or context.outline is self.document.plain:
                 starts = [{}, anchor.answers] if anchor and alike and anchor.scalars == scalars else [{}]
-                most = math.ceil(readings * self.effort * min(1, _FULL_EFFORT_UP_TO / size))
+                starts += [{**answers, "stated shapes": False} for answers in starts if thorough]
+                most = math.ceil(readings * effort)
                 self.run_phase(Phase(context, scalars, most), starts, outcome)
             if outcome.true and not outcome.true.liberties:
                 break
@@ -157,7 +160,7 @@ def _admit_scalars(reading: Reading, schematic: bool) -> bool:
         return True
     if schematic:
         reading.take_liberty("a derivative of an array is written as if for single numbers")
-    elif reading.is_about_arrays or any(name.base.isupper() for name in transposed):
+    elif reading.is_about_arrays:
         return False
     else:
         reading.take_liberty("it holds for single numbers, with the products left open")

@@ -73,8 +73,9 @@ def _is_sure(outline: Outline, shaped: Shaped, inferred: Inferred) -> bool:
 
 
 def _spelling(size: Name, shapes: list[Shaped]) -> str:
-    for shaped in shapes:
-        for dim in shaped.dims:
-            if dim.name == size:
-                return shaped.statement.place.part(dim.start, dim.end).quoted
-    return size.latex
+    """As the author writes that dim, or the same dim of another layer."""
+    written = {dim.name: s.statement.place.part(dim.start, dim.end).quoted for s in shapes for dim in s.dims}
+    others = (
+        str(size.step).join(text.rsplit(str(name.step), 1)) for name, text in written.items() if name[:2] == size[:2]
+    )
+    return written.get(size) or next(others, size.latex)

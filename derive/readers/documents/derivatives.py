@@ -25,6 +25,7 @@ class Derivatives(Expressions):
         super().__init__(context, choices, scalars)
         self.placeholder = variable("loss")  # stands for an undefined loss until all its variables are known
         self.pulled: dict[Term, Array] = {}  # those variables
+        self.loss: Name | None = None  # and its name
 
     def read_gradient(self, node: Node, like: Array | None) -> Array:
         if self.outline.habits.differentials:
@@ -66,6 +67,9 @@ class Derivatives(Expressions):
         whole, reference = self.variable(by)
         if abstract:
             self.pulled[whole.term] = whole
+            if (first := self.loss or of.called_name) != of.called_name:
+                self.doubt("it relates several losses, of which none is defined", "derive: L = ...")
+            self.loss = first
         elif whole.term not in subterms(value.term):
             if of.called_name.base and not (self.context.sides[-1].text == "0" and value.term.op == "named"):
                 raise self.unconnected(of.called_name, by.called_name)
@@ -145,7 +149,7 @@ class Derivatives(Expressions):
         if len(last) == len(self.pulled) and (head.is_gradient or head.kind == "name"):
             return self.given_loss()
         names = [str(array.term.name) for array in last]
-        self.reading.abstract = True
+        self.reading.abstract = len(self.pulled)
         self.reading.assumptions.append(f"the loss sees the rest only through `{'`, `'.join(names)}`")
         upstream = [variable(self.invented("G", name), array.sizes) for name, array in zip(names, last)]
         return reduce(add, (build("sum", weights * array.term) for weights, array in zip(upstream, last)))

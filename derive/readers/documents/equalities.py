@@ -7,7 +7,7 @@ from .arrays import EXAMPLE, OWN, Array, Misfit, settled
 from .choices import Choices
 from .context import Context
 from .derivatives import Derivatives
-from .names import LABEL
+from .names import LABEL, free_letters
 from .reading import Reading
 from .syntax import Node, Unreadable
 from .vocabulary import WEIGHTS, is_prediction
@@ -123,7 +123,7 @@ class _Equality(Derivatives):
         if stated := [*about_letters(self.context.conditions), *distinct]:
             return stated
         hinted, pair = about_letters(self.context.hints), self.index_pair(letters)
-        guesses = [((relation, pair),) for relation in "≠=" if len(pair) == 2]
+        guesses = [((relation, pair),) for relation in "≠=" if len(pair) == 2 and not self.side.has("kronecker")]
         case = self.choose("case", list(dict.fromkeys([hinted, (), *guesses])), 0.7)
         if case and case != hinted:
             self.take_liberty(f"it holds where {f' {case[0][0]} '.join(pair)}")
@@ -131,9 +131,12 @@ class _Equality(Derivatives):
 
     def index_pair(self, letters: set[str]) -> tuple[str, ...]:
         """The letters of a Jacobian's entry, or a class and the right class."""
-        variable = self.head.variable
-        if LABEL in letters and variable and variable.indices[-1:] not in ((), (LABEL,)):
-            return variable.indices[-1], LABEL
+        variable, open_letters = (
+            self.head.variable,
+            sorted(letters - free_letters(self.head) - free_letters(self.side) - {EXAMPLE}),
+        )
+        if variable and variable.indices[-1:] not in ((), (LABEL,)) and (LABEL in letters or open_letters):
+            return variable.indices[-1], LABEL if LABEL in letters else open_letters[0]
         if any(node.indices[1:] for node in self.head.parts):
             return ()
         return tuple(dict.fromkeys(index for node in self.head.parts for index in node.indices if index in letters))

@@ -43,7 +43,7 @@ class Functions(Operations):
             head = replace(meaning.head, indices=parameter.indices)
             whole = meaning._replace(head=head, parameters=(replace(parameter, indices=()),))
             return self.applied(whole, entry, [self.value(replace(arguments[0], indices=()))])
-        values = [self.value(argument, like) for argument in arguments]
+        values = [self.value(argument, like) for argument in (self.primed_arguments(node) if node.text else arguments)]
         return self.slope(meaning, node, values) if node.text else self.applied(meaning, function, values)
 
     def with_claimed_activation(self, call: Node) -> Node:
@@ -53,6 +53,18 @@ class Functions(Operations):
                 if prime.args[1].name.step in (None, call.args[1].name.step):
                     return call.with_args(prime.args[0], *call.args[1:])
         return call
+
+    def primed_arguments(self, call: Node) -> list[Node]:
+        """`σ'(a)` is often written for `σ'(z)`, where `a = σ(z)`."""
+        function, *arguments = call.args
+        for definition in self.context.definitions(arguments[0].name)[:1]:
+            body = definition.body
+            if body.kind == "call" and body.called_name[:2] == function.name[:2] and self.either(("slope at", call)):
+                self.take_liberty(f"`{function.name}'` is taken at the argument that gives `{definition.name}`")
+                return [
+                    replace(body.args[1], indices=arguments[0].indices) if body.args[1].kind == "name" else body.args[1]
+                ]
+        return arguments
 
     def function_meaning(self, call: Node) -> Meaning:
         function, *arguments = call.args
@@ -72,6 +84,13 @@ class Functions(Operations):
             raise Unreadable(f"the function `{name}` is not defined")
         layerless = name._replace(step=None) if name.step and name.step.letter else name
         meaning = self.choose(("function", layerless), list(dict.fromkeys(options)), 0.6)
+        guessed = meaning in _ACTIVATIONS and (meaning, name.base) != ("sigmoid", "σ")
+        self.reading.unprimed |= guessed or (
+            meaning in ("entrywise", "scalar")
+            and not any(
+                prime.args[0].name[:2] == name[:2] for prime in context.sides[-1].parts if prime in context.primes
+            )
+        )
         if meaning in _ACTIVATIONS:
             self.assume(
                 f"`{name}` is the {meaning}", (meaning, name.base) == ("sigmoid", "σ") or meaning == name.label.lower()
@@ -96,6 +115,8 @@ class Functions(Operations):
         options = [*(a for a in _ACTIVATIONS if a == name.label.lower()), *written]
         if context.is_primed(name) and context.sides[0].kind != "call" and not is_loss(name):
             options.insert(0, "entrywise")
+        elif name in context.sides[0].called and not written:
+            options += sorted(spoken, key=lambda a: (a == "softmax", not self.is_spoken_of(a, within=150)))
         elif context.customs and not written:
             options += [*spoken, *_ACTIVATIONS]
         return [*options, "entrywise", *([] if settled else spoken)]

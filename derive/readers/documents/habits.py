@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .statements import Chain, StatedShape
-from .syntax import Node
+from .syntax import Node, Step
 from .vocabulary import COUNTS, WEIGHTS
-
-STEP = re.compile(r"([a-zA-Zℓ])([+-]\d{1,3})?|(\d{1,3})")
 
 
 def summed_letters(total: Node) -> str:
@@ -42,7 +40,7 @@ class Habits:
 
         self.summed = Counter(letter for total in sums for letter in summed_letters(total))
         self.steps = {kind: self._step_letters(plain, kind) for kind in ("sub", "sup")}
-        self.steps["sup"] |= set("lLℓt")
+        self.steps["sup"] |= set("lLt")
         self.indices = (set("ijk") | set(self.summed)) - self.steps["sub"]
         rows = [
             sub
@@ -62,6 +60,7 @@ class Habits:
         squares = {s.text for s in heads if s.kind == "symbol" and "2" in _scripts(s, "sup")}
         variables = [node.args[1] for node in nodes if node.kind == "derivative" and node.args[1:]]
         squares |= {s.text for s in variables if s.kind == "symbol" and "2" in _scripts(s, "sup")}
+        self.lookalikes = {s.text for s in variables if s.kind == "symbol"} & set("CEℓl")  # of a loss
         self.variances = (squares & set("σs")) - self.layered
         self.layered |= squares & set("azhwWbδ")
         self.numbered = {base for chain in forward for base in self._numbered(chain)}
@@ -104,13 +103,13 @@ class Habits:
     def _step_letters(self, chains: list[Chain], kind: str) -> set[str]:
         """Letters that count layers or times: those written with an offset, as in `t-1`."""
         found = Counter(
-            match[1]
+            step.letter
             for chain in chains
             for side in chain.sides
             for symbol in side.parts
             if symbol.kind == "symbol" and symbol.text != "e"
             for script in _scripts(symbol, kind)
-            if (match := STEP.fullmatch(script.strip("()[]⟨⟩<>T⊤"))) and match[2]
+            if (step := Step.parse(script.strip("()[]⟨⟩<>T⊤"))) and step.letter and step.offset
         )
         rivals = "ijk" if kind == "sub" else "i"
         return {

@@ -62,7 +62,11 @@ class Inputs(Reader):
             sizes, row = (), False
         else:
             stacked = bool(node.example and like and not batched and self.examples != "none")
-            shapes = [(rank + stacked, row) for rank, row in self.likely_shapes(node, like) if rank or not node.bold]
+            shapes = [
+                (rank + stacked, row)
+                for rank, row in self.likely_shapes(node, like)
+                if rank or not (node.bold or (name in self.outline.transposed and name.base not in "δy"))
+            ]
             rank, row = self.choose(("shape", name), shapes or [(1, self.in_rows)])
             sizes = tuple(self.sizes.fresh() for _ in range(rank))
         letters = (EXAMPLE,) if batched and (node.indices or not sizes[1:]) else ()
@@ -92,7 +96,8 @@ class Inputs(Reader):
         if rank and is_target(name) and self.either(("one-hot", name), self.normalised, 0.6):
             self.assume(f"`{name}` is one-hot", self.normalised or self.is_spoken_of("one-hot"))
             return "OneHot", self.class_axis(rank) - rank
-        if rank == 2 and name.base in "ABCHKMPQSΣΛ" and self.either(("symmetric", name), cost=1.4):
+        given = not (name.step or self.context.definitions(name))
+        if rank == 2 and given and name.base in "ABCHKMPQSΣΛ" and self.either(("symmetric", name), cost=1.4):
             self.sizes.unify(*sizes)
             self.assume(f"`{name}` is symmetric", name.base == "Σ" or self.is_spoken_of("symmetric", within=600))
             return "Symmetric", None
@@ -113,10 +118,15 @@ class Inputs(Reader):
         elif base in WEIGHTS:
             ranks = self.ranks_of_weight(node, capital)
         elif capital:
-            ranks = [2, 0] if is_loss(name) else [2, 1, 0] if base[0] in "XY" or like else [2]
+            ranks = [2, 0] if is_loss(name) else [2, 1, 0] if like or self.may_be_vector(name) else [2]
         else:
             ranks = [1, 2] if base in "azh" and name.step else [1, 0, 2] if base in "xyaz" else [1, 0]
         return [(rank, rows and base not in WEIGHTS) for rank in ranks]
+
+    def may_be_vector(self, name: Name) -> bool:
+        """A capital X can be one example, but not beside a weight and a count of examples."""
+        weighted = any(other.base in WEIGHTS for other in self.context.around.inner | self.context.around.scored)
+        return name.base[0] == "Y" or (name.base[0] == "X" and not (weighted and self.outline.habits.counts))
 
     def ranks_of_indexed(self, node: Node) -> list[int]:
         """`x_i` is an entry in one place and a whole row in another."""

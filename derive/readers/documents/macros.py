@@ -41,7 +41,8 @@ def find_macros(text: str) -> dict[str, Macro]:
     macros = {}
     text = _CUSTOMARY + text
     for match in _DEFINITION.finditer(text):
-        pending = lexemes(text, match.end(), match.end() + _LONGEST_BODY)[::-1]
+        following = _DEFINITION.search(text, match.end(), match.end() + _LONGEST_BODY)
+        pending = lexemes(text, match.end(), following.start() if following else match.end() + _LONGEST_BODY)[::-1]
         body = [lexeme.text for lexeme in take_argument(pending)[0]]
         if match["how"] == "DeclareMathOperator":
             body = [r"\operatorname", "{", *body, "}"]

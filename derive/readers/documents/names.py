@@ -8,11 +8,12 @@ from dataclasses import replace
 from enum import Enum
 from functools import partial
 
-from .habits import STEP, Habits, summed_letters
+from .habits import Habits, summed_letters
 from .syntax import Name, Node, Step, joined
 from .vocabulary import ACTIVATION_LETTERS, FUNCTION_LETTERS, FUNCTIONS, VALUE_WORDS, WEIGHTS, is_loss
 
 LABEL = "y"  # the index of the right class, as in `p_y` and `1[j = y]`
+_NO_LOSS = dict(zip("CEℓl", "𝐶𝐸𝓁𝑙"))  # for a cell state or logits, which are told from a loss by the font
 _DEEPEST = 60
 _SUPERSCRIPT = re.compile(r"[\[(⟨<][^\[\]()⟨⟩<>]*[\])⟩>]|`[^`]*`|['*⊤]|T$|[^\[(⟨<`'*⊤]+?(?=$|T$|[\[(⟨<`'*⊤])|.")
 
@@ -69,7 +70,7 @@ class Resolver:
         name = Name(symbols[0].text)
         letters = {n.step.letter for n in subject.names if n.step} | self.habits.steps["sup"]
         for script in symbols[0].args:
-            step = _step(script.text.strip("[]()"))
+            step = Step.parse(script.text.strip("[]()"))
             if step and step.letter in letters | {""}:
                 name = name._replace(step=step)
             else:
@@ -77,7 +78,8 @@ class Resolver:
         return replace(node.over("name"), name=name)
 
     def symbol(self, symbol: Node) -> Node:
-        node = replace(symbol, kind="name", args=(), text="", name=Name(symbol.text))
+        base = _NO_LOSS[symbol.text] if symbol.text in self.habits.lookalikes else symbol.text
+        node = replace(symbol, kind="name", args=(), text="", name=Name(base))
         operations: list[Node] = []
         for script in symbol.args:
             if script.kind == "sub":
@@ -103,7 +105,7 @@ class Resolver:
         text = re.sub(r"y(?:_\w+|\(\w\))", LABEL, text)
         count = len(text.replace(",", ""))
         for part in text.strip("()[]").split(","):
-            step, letters = _step(part), re.findall(r"\w'?", part)
+            step, letters = Step.parse(part), re.findall(r"\w'?", part)
             familiar = (
                 (base, count) in habits.indexed
                 and part.islower()
@@ -149,7 +151,7 @@ class Resolver:
         parts = _SUPERSCRIPT.findall(script.text)
         for part in parts:
             inner, enclosed = part.strip("[]()⟨⟩<>"), part[0] in "[(⟨<"
-            step = _step(inner)
+            step = Step.parse(inner)
             layered = base in habits.layered and not node.name.step
             if part in ("T", "⊤", "'") or part.lower() == "`t`":
                 operations.append(Node("prime" if part == "'" else "transpose"))
@@ -311,11 +313,6 @@ class Resolver:
         if base in FUNCTION_LETTERS or base[2:] or is_loss(core.name):
             return simple or base not in habits.defined
         return False
-
-
-def _step(text: str) -> Step | None:
-    match = STEP.fullmatch(text.replace("layer", "l"))
-    return match and Step((match[1] or "").replace("ℓ", "l"), int(match[2] or match[3] or 0))
 
 
 def _name(at: Node, base: str) -> Node:

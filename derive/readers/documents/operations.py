@@ -175,7 +175,6 @@ class Operations(Scope):
         if letter not in body.letters:
             if steps := [name.step for name in node.names if name.step and letter and name.step.letter == letter]:
                 self.take_liberty(f"one term stands for the sum over {steps[0].letter}")
-                self.doubt(f"a sum over the steps `{letter}` is checked for one step only")
                 return body
             if self.examples == "none" and any(part.example == letter for part in node.parts):
                 self.take_liberty("one example stands for the sum over examples")

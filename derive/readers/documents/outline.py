@@ -54,7 +54,12 @@ class Outline:
         self.corrections: dict[Node, Node] = {}  # of definitions in which a slip has been found
 
         nodes = [node for sides in self.sides.values() for side in sides for node in side.parts]
-        forward = [node for d in self.definitions if not d.body.differentiates for node in d.body.parts]
+        forward = [
+            node
+            for d in self.definitions
+            if not (d.body.differentiates or self.sorter.names_gradient(d.head))
+            for node in d.body.parts
+        ]
         self.transposed = {node.args[0].bare.name for node in nodes if node.kind == "transpose"}
         self.transposed_forward = {node.args[0].bare.name for node in forward if node.kind == "transpose"}
         self.arrays = self.transposed | {node.name for node in nodes if node.bold or node.indices}
@@ -79,9 +84,7 @@ class Outline:
     def _in_scope(self, position: int) -> list[Definition]:
         """Nearest first."""
         first, last = (bisect_left(self.definitions, position + reach, key=_position) for reach in (-_BEFORE, _AFTER))
-        near = sorted(
-            self.definitions[first:last], key=lambda d: self.distance(_start(d), position)
-        )
+        near = sorted(self.definitions[first:last], key=lambda d: self.distance(_start(d), position))
         return [*self.directed, *near]
 
     def nearby(self, position: int) -> list[Definition]:
@@ -95,7 +98,15 @@ class Outline:
         def rank(d: Definition) -> tuple[int, ...]:
             backwards = d.order == BACKWARDS and not d.body.differentiates
             likelihood = any(called.base in ("P", "p", "L") for called in d.body.called)  # spelt out further on
-            return d.order != DIRECTED, backwards, d.name.step != name.step, nearness[d.chain], likelihood, d.order
+            return (
+                d.order != DIRECTED,
+                backwards,
+                d.name.step != name.step,
+                bool(d.name.step and not d.name.step.letter and name.step and name.step.letter),
+                nearness[d.chain],
+                likelihood,
+                d.order,
+            )
 
         distinct: dict[tuple[Node, Node], Definition] = {}
         for definition in (each.at(name.step) for each in sorted(found, key=rank)[:_MOST_CANDIDATES]):
@@ -116,6 +127,15 @@ class Outline:
 
         found = filter(applies, self.shapes_by_name.get(name[:2], []))
         return min(found, key=lambda shaped: self.distance(shaped.statement.place, position), default=None)
+
+    def minds_transposes(self, position: int) -> bool:
+        """Whether a claim in the same section takes care to transpose."""
+        return self.source.section(position) in self._careful_sections
+
+    @cached_property
+    def _careful_sections(self) -> set[int]:
+        careful = [chain for chain, sides in self.sides.items() if sides[-1].has("transpose") and self.claimed(chain)]
+        return {self.source.section(chain.place.position) for chain in careful}
 
     def has_axes(self, name: Name, position: int) -> bool:
         shaped = self.stated(name, position)

@@ -47,7 +47,7 @@ def _tidied(tokens: list[Token]) -> list[Token]:
             tidy[-1] = tidy[-1]._replace(text="‖", end=token.end)
         elif previous == "." and token.text == "T":
             tidy[-1] = Token("^", "", tidy[-1].start, token.end, ([token],))
-        elif previous == "." and token.text in ("*", "/"):
+        elif previous in (".", "·") and token.text in ("*", "/"):
             tidy[-1] = token._replace(text="⊙" if token.text == "*" else "/")
         elif previous == ".":
             tidy[-1:] = [tidy[-1]._replace(text="·"), token]

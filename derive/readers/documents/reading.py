@@ -28,7 +28,9 @@ class Reading:
     spelling: dict[str, Node] = field(default_factory=dict)  # what each identifier stands for
     respelt: dict[Name, Name] = field(default_factory=dict)  # each name that another is taken for, and that other
     jacobian: bool = False  # an array is differentiated by an array
-    abstract: bool = False  # the loss is any loss
+    unprimed: bool = False  # a function is unknown, and the claim does not use its derivative
+    corrected: bool = False  # a slip in a definition is put right
+    abstract: int = 0  # if the loss is any loss, how many gradients of it are used
 
     @property
     def written(self) -> list[Node]:
@@ -38,6 +40,10 @@ class Reading:
     @property
     def is_about_arrays(self) -> bool:
         outline, position = self.context.outline, self.context.position
+        if any(name.base in "WUVΘX" for node in self.written for name in node.names) and outline.minds_transposes(
+            position
+        ):
+            return True
         return any(node.shows_arrays or any(outline.has_axes(n, position) for n in node.names) for node in self.written)
 
     def take_liberty(self, liberty: str) -> None:

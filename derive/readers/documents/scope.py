@@ -130,6 +130,10 @@ class Scope(Inputs):
         if not example and not indices and len(free := {part.example for part in body.parts} & set(value.letters)) == 1:
             example = free.pop()
         value = self.relettered(value, {example: EXAMPLE})
+        fixed = [x for x in value.letters if x not in (*indices, *keep, EXAMPLE, LABEL, *self.outline.habits.summed)]
+        if fixed and self.either(("fixed", head), fixed[0] not in "ijk"):  # the o of u_o is any one class
+            self.doubt(f"the definition of `{head.name}` leaves the index `{fixed[0]}` open")
+            keep += tuple(fixed)
         if stray := [letter for letter in value.letters if letter not in (*indices, *keep, EXAMPLE, LABEL)]:
             value = self.total(value, stray)
             self.doubt(f"the definition of `{head.name}` has an index `{stray[0]}` that is not summed")
@@ -145,6 +149,7 @@ class Scope(Inputs):
             self.take_liberty(f"it holds with the customary `{definition.chain.place.quoted}`")
         elif (corrected := self.outline.corrections.get(definition.body)) and self.either(corrected, True, 0.3):
             self.take_liberty(f"it holds once the definition{_where(definition)} is corrected")
+            self.reading.corrected = True
             return corrected
         return definition.body
 

@@ -102,6 +102,19 @@ class Repairs:
             elif node.kind == "bracket" and node is not self.side:
                 yield self.replacing(f"{self.quoted(node)} should be squared", node, self.text(node) + "^2")
 
+    def of_slope(self, activations: list[Node]) -> Iterator[Repair]:
+        """The derivative of an activation that is left out, or is there for nothing."""
+        sign = " " if any(node.indices for node in self.nodes) else r" \odot "
+        for function, argument in (call.args for call in activations):
+            index = "".join(f"_{{{index}}}" for index in argument.indices)
+            slope = f"{function.name.latex}'({argument.name.latex}{index})"
+            text = f"({self.text(self.side)})" if self.side.kind in ("add", "product") else self.text(self.side)
+            yield self.replacing(f"the factor `{slope}` is missing", self.side, text + sign + slope)
+        for before, factor in (pair for node in self.nodes if node.kind == "product" for pair in pairwise(node.args)):
+            if factor.kind == "call" and factor.text:
+                start, end = (balanced(self.page, node.start, node.end)[1] for node in (before, factor))
+                yield Repair(f"the factor {self.quoted(factor)} does not belong here", start, end, "")
+
     def of_name(self, head: Node) -> Iterator[Repair]:
         """An index, a layer or a prime that is not the one meant."""
         letters = sorted({index for node in head.parts for index in node.indices})

@@ -47,6 +47,8 @@ class Definition(NamedTuple):
         own = self.name.step
         if not own or not step or own == step:
             return own == step
+        if not own.letter:  # one layer shows the pattern of all
+            return bool(step.letter) and all(name.step for name in self.body.names if name not in self.body.called)
         general = self.parameters or any(name.step and name.step.letter == own.letter for name in self.body.names)
         return bool(general) and own.covers(step)
 
@@ -70,8 +72,10 @@ class Sorter:
 
     def gradient_variable(self, name: Name) -> Name | None:
         """The value whose gradient a name such as `G_V` or `x̄` customarily is."""
-        if name.base in ("G", "g", "grad", "δ", "Δ") and name.label in self.habits.values:
-            return Name(name.label, "", name.step)
+        base, _, script = name.label.partition("_")
+        if name.base in ("G", "g", "grad", "δ", "Δ") and base in self.habits.values:
+            step = Step.parse(script)
+            return Name(base, "" if step else script, step or name.step)
         return name._replace(base=name.base[:-1]) if self.bars_mark_gradients and _is_barred(name) else None
 
     def names_gradient(self, node: Node) -> bool:

@@ -11,7 +11,7 @@ from .parser import PRODUCTS, parse, split
 from .sources import Formula, Passage
 from .syntax import Node, Unreadable
 from .tokens import Token, tokenize
-from .vocabulary import PROSE
+from .vocabulary import FUNCTIONS, PROSE, VALUE_WORDS
 
 _JOINING = ("=", "≈", "+", "-", *PRODUCTS)
 _SEPARATORS = (",", ";", ":", "⇒", "∀", "\n")
@@ -227,7 +227,8 @@ def _pieces(row: list[Token]) -> list[tuple[str, list[Token]]]:
     for number, token in enumerate(row):
         separator, piece = pieces[-1]
         ahead = next((t for t in row[number + 1 : number + 9] if t.kind != "gap"), token)
-        aside = token.text == "(" and ahead.kind == "prose" and not depth
+        wordy = ahead.kind == "prose" or (ahead.kind == "word" and ahead.text.lower() not in (*FUNCTIONS, *VALUE_WORDS))
+        aside = token.text == "(" and wordy and not depth and bool(piece) and piece[-1].text not in _JOINING
         joins = ahead.text in _JOINING or (piece and piece[-1].text in _JOINING)
         parts = token.text == "wide" or (token.text == "&" and any(t.text == "=" for t in piece))
         if aside or (not depth and (token.kind == "prose" or token.text in _SEPARATORS or (parts and not joins))):

@@ -4,8 +4,8 @@ from functools import cached_property
 
 from .outline import Outline
 from .sorting import Definition
-from .syntax import HAT, Name, Step
-from .vocabulary import is_error, is_loss, is_prediction, is_target
+from .syntax import HAT, Name, Node, Step
+from .vocabulary import ACTIVATION_LETTERS, is_error, is_loss, is_prediction, is_target
 
 PREDICTION = Name("y" + HAT)
 
@@ -34,7 +34,7 @@ class Surroundings:
     def preactivations(self) -> list[Name]:
         """The arguments of functions and then the defined names: those likeliest to have a δ come first."""
         forward = [definition for definition in self.nearby if definition.is_forward and not definition.parameters]
-        activated = [d.body.args[-1].name for d in forward if d.body.kind == "call" and d.body.args[-1].kind == "name"]
+        activated = [n.args[1].name for d in forward for n in d.body.parts if _is_activation(n, n is d.body)]
         defined = sorted((d.name for d in forward), key=lambda name: name.base.lower() not in ("z", "net"))
         return [name for name in dict.fromkeys([*activated, *defined]) if not is_error(name)]
 
@@ -75,6 +75,12 @@ class Surroundings:
         if not loose_end or name in self.inner or (name.step and name.step.generic):
             return False
         return (is_prediction(name) and is_prediction(other)) or (orphan and is_target(name) and is_target(other))
+
+
+def _is_activation(node: Node, whole: bool) -> bool:
+    """`g(z)`. Inside a larger formula only the usual letters count."""
+    simple = node.kind == "call" and node.args[-1].kind == "name" and len(node.args) == 2
+    return simple and (whole or node.args[0].name.base in ACTIVATION_LETTERS | {"f"})
 
 
 def is_respelling(name: Name, other: Name) -> bool:

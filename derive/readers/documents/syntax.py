@@ -35,6 +35,11 @@ class Step(NamedTuple):
     letter: str
     offset: int
 
+    @staticmethod
+    def parse(text: str) -> Step | None:
+        match = re.fullmatch(r"([a-zA-Z])([+-]\d{1,3})?|(\d{1,3})", text.replace("layer", "l").replace("ℓ", "l"))
+        return Step(match[1] or "", int(match[2] or match[3] or 0)) if match else None
+
     @property
     def generic(self) -> bool:
         """Stands for every layer; a capital is the last one."""
@@ -56,8 +61,10 @@ class Name(NamedTuple):
 
     @property
     def latex(self) -> str:
-        letter, accents = self.base[0], self.base[1:]
-        text = _spelt(letter) if letter.isascii() or letter in "ℒℓ" else "\\" + _spelt(letter)
+        letter, accents = unicodedata.normalize("NFKC", self.base[0]), self.base[1:]
+        text = _spelt(letter) if letter.isascii() else "\\" + _spelt(letter)
+        if accents.isalpha() and accents.isascii():
+            text, accents = f"\\operatorname{{{self.base}}}", ""
         for mark in accents:
             text = f"\\{ACCENT_WORDS[mark]}{{{text}}}" if mark in ACCENT_WORDS else text + mark
         label = self.label.strip("²*")

@@ -30,7 +30,7 @@ def _table(spellings: dict[str, str]) -> dict[str, str]:
 
 
 _SIGNS = _table({
-    "·": "cdot cdotp centerdot bullet ⋅ ∙ •", "*": r"ast star ∗ \*", "×": "times",
+    "·": "cdot sdot cdotp centerdot bullet ⋅ ∙ •", "*": r"ast star ∗ \*", "×": "times",
     "⊙": "odot circ bigodot ∘ ◦ circledcirc", "⊗": "otimes bigotimes", "/": "div ÷", "-": "− –",
     "=": "equiv triangleq coloneqq doteq == ≡ ≜ eqqcolon",
     "←": "leftarrow gets longleftarrow Leftarrow += -=", "≈": "approx simeq sim propto cong", "≠": "neq ne !=",
@@ -42,7 +42,17 @@ _SIGNS = _table({
     "⇒": "Longleftrightarrow Rightarrow implies Longrightarrow rightarrow to longrightarrow iff Leftrightarrow "
          "therefore because → ⟹",
 })  # fmt: skip
-_LETTERS = _table({"ℓ": "ell", "J": "jmath ȷ", "ε": "varepsilon ϵ", "φ": "varphi ϕ", "θ": "vartheta", "ς": "varsigma"})
+_LETTERS = _table(
+    {
+        "ℓ": "ell",
+        "Δ": "triangle",
+        "J": "jmath ȷ",
+        "ε": "varepsilon ϵ",
+        "φ": "varphi ϕ",
+        "θ": "vartheta",
+        "ς": "varsigma",
+    }
+)
 _ACCENTS = _table({HAT: "hat widehat", BAR: "bar overline", TILDE: "tilde widetilde"})
 _ROLES = _table({
     "bold": "mathbf boldsymbol bm pmb vec bold mathbfit overrightarrow symbf underline vect mat",
