@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from ..advice.algebra import Algebra as Polynomials
 from ..advice.knowledge import Knowledge
+from ..advice.presentation import length, polished
 from ..advice.simplify import Simplifier
-from ..advice.workbench import length, polished
 from ..notation.boxes import EMPTY, EQUALS, Box, entry, operator, word
 from ..notation.breaking import width
 from ..notation.indexed import formula_box, index_letters
