@@ -36,12 +36,14 @@ class Style(NamedTuple):
     spread: float = 1.5
     centre: float = 0.0
     whole: bool = False  # round numbers, for a counterexample
-    calm: bool = False  # orthogonal matrices and small vectors, which carry a gradient through many layers
+    gain: float = 0.0  # if set: orthogonal matrices times this, and small vectors, to carry a gradient through layers
     diagonal: float = 0.0  # added to square matrices, which keeps a determinant positive and an inverse tame
 
 
-PLAIN, CALM, SMALL, WIDE = Style(), Style(calm=True, diagonal=2.0), Style(0.3), Style(12.0)
+PLAIN, CALM, SMALL, WIDE = Style(), Style(gain=1.0, diagonal=2.0), Style(0.3), Style(12.0)
+DAMPED = Style(gain=0.02)  # for a residual network, which would saturate
 POSITIVE, NEGATIVE, DOMINANT = Style(0.7, 0.9), Style(0.7, -0.9), Style(diagonal=3.0)
+NEAR_IDENTITY = Style(0.01, diagonal=1.0)  # the determinant of a large matrix stays within float64
 
 
 class Wave(NamedTuple):
@@ -151,13 +153,16 @@ class Point:
             x = x + style.diagonal * np.eye(x.shape[-1])
         if style.whole:
             x = outwards(x)
-        elif style.calm and kind == "Real":
-            x = _orthogonal(x) if variable.rank == 2 and all(d.literal != 1 for d in variable.shape) else x / 50
+        elif style.gain and kind == "Real":
+            is_matrix = variable.rank == 2 and all(d.literal != 1 for d in variable.shape)
+            x = style.gain * _orthogonal(x) if is_matrix else x / 50
         elif self.folded and kind in ("Real", "Symmetric"):
             x = x / np.sqrt(self.counts(variable.shape))  # so that a dot product stays near 1
         if kind == "Real":
             return x
-        if kind in ("Positive", "Simplex"):
+        if kind == "Simplex" and style.spread > WIDE.spread:
+            x = np.exp(12 * u)  # near a corner
+        elif kind in ("Positive", "Simplex"):
             x = abs(x) if style.whole else abs(x) + style.spread / 5
         if kind == "PosDef":
             return _mirrored(x @ x.mT) + np.eye(x.shape[-1]) * (1 if style.whole else style.spread**2 / 4)

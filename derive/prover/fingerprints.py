@@ -8,12 +8,11 @@ from random import Random
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..terms import Dim
 from .graph import Node
 
-Array = NDArray[np.float64]
+Array = np.ndarray[Any, Any]
 LONGEST_AXIS, MOST_STEPS = 12, 1000  # any other long axis is shortened
 _MAPS: dict[Any, Callable[[Array], Array]] = {
     "exp": np.exp,

@@ -25,12 +25,17 @@ from .strategies import Strategy, strategies
 
 # Work is counted in products of monomials, so that giving up does not depend on the machine.
 QUICK_WORK, FULL_WORK, WORK_PER_NODE = 300, 60_000, 40
+MOST_KEPT, MOST_RETRIED = 5000, 300  # nodes
 
 
 class Prover:
     """Keeps the graph and the normal forms, so the claims of one file share their forward and backward passes."""
 
     def __init__(self) -> None:
+        self._forget()
+
+    def _forget(self) -> None:
+        self._largest = 0  # of the claims' graphs
         self._lower = Lowering()
         self._needs = Needs(self._lower)
         self._fingerprints: dict[int, Fingerprints] = {}
@@ -40,12 +45,15 @@ class Prover:
         self, left: Term, right: Term, domain: Term | None = None, deadline: Deadline | None = None, quick: bool = False
     ) -> Proof | NoProof:
         """`left == right` at all sizes, wherever `domain`, by default `left`, is defined. `quick` tries briefly."""
+        if len(self._lower.nodes) > MOST_KEPT + 20 * self._largest:  # many claims that have little in common
+            self._forget()
         try:
             scope = Domain(self._needs, domain or left, (left, right))
         except Unsupported as error:
             return NoProof("unsupported", str(error))
         sides = [list(postorder([self._lower(side)], attrgetter("args"))) for side in (left, right)]
         nodes = sides[0] + sides[1]
+        self._largest = max(self._largest, len(nodes))
         factorised = tuple(dict.fromkeys([node for node in nodes if node.kind == "cholesky"]))
         failures: list[NoProof] = []
         for strategy in islice(strategies(nodes), 1 if quick else None):
@@ -63,6 +71,8 @@ class Prover:
             if isinstance(outcome, Proof):
                 return outcome
             failures.append(outcome)
+            if outcome.code == "too-large" and len(nodes) > MOST_RETRIED:  # the later strategies expand still more
+                break
         return next((failure for failure in failures if failure.term), failures[0])
 
     def _attempt(

@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from ..intervals import REAL, Interval, Number, point
-from .positions import Index, Position
+from .positions import Index, Position, bits_of
 
 if TYPE_CHECKING:
     from .ring import Head
@@ -111,11 +111,7 @@ def atoms_of(poly: Poly) -> list[Atom]:
 
 
 def free_in(poly: Iterable[Monomial]) -> int:
-    bits = 0
-    for monomial in poly:
-        for atom, _ in monomial:
-            bits |= atom.free
-    return bits
+    return bits_of([atom for monomial in poly for atom, _ in monomial])
 
 
 def flags_in(poly: Iterable[Monomial]) -> int:

@@ -118,7 +118,7 @@ def total(ring: Ring, poly: Poly, bound: int) -> Poly:
 
 
 def _sum(ring: Ring, monomial: Monomial, bound: int) -> Poly:
-    ring.spend(1)
+    ring.spend(len(monomial))
     flags, used = flags_in([monomial]), free_in([monomial])
     unrolled = ring.habits and any(ring.unrolls(index.dim) for index in ring.unpack(bound & used))
     if flags & GUARDED and not unrolled and (contracted := _contract_delta(ring, monomial, bound)) is not None:

@@ -57,6 +57,7 @@ class Template(Head):
         best: Body | None = None
         winners: list[Sequence[Index]] = []
         for order in _numberings(body, old, len(free), cls.ordered):
+            ring.spend(len(old))
             key = tuple(sorted(ring.rename(body, order, new, settle=not bound or cls.slots).items()))
             if best is None or key < best:
                 best, winners = key, [order]

@@ -30,5 +30,7 @@ def _nudged_shape(term: Term) -> Shape:
 register("grad", 2, _nudged_shape)
 register("vjp", 3, _nudged_shape)  # (y, x, dy)
 register("jacobian", 2, lambda term: squeezed(same_shape(term) + _nudged_shape(term)))
-register("hessian", 2, lambda term: squeezed(_nudged_shape(term) * 2), lambda j, x: build("jacobian", build("grad", j, x), x))
+register(
+    "hessian", 2, lambda term: squeezed(_nudged_shape(term) * 2), lambda j, x: build("jacobian", build("grad", j, x), x)
+)
 register("stop_gradient", 1, same_shape, entrywise=True)

@@ -16,9 +16,7 @@ def _operator(name: str, definition: Callable[[Term, Term], Term] | None = None)
     register(name, 2, broadcast_operands, definition, entrywise=True, builtin=False)
 
 
-def _function(
-    name: str, slope: Callable[[Term, Term], Term], definition: Callable[[Term], Term] | None = None
-) -> None:
+def _function(name: str, slope: Callable[[Term, Term], Term], definition: Callable[[Term], Term] | None = None) -> None:
     register(name, 1, same_shape, definition, entrywise=True, slope=slope)
 
 
