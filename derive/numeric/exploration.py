@@ -14,6 +14,7 @@ from .survey import Survey
 from .trial import Trial
 
 ROOMY = 400  # entries of the largest array at sizes that are freely chosen
+_LONGEST = 2000  # the same, in the search of a claim without derivatives
 _MOST_WORK = 3_000_000  # in one search: the number of operations times the entries of the largest array
 _MOST_SWITCHES = 16
 _MOST_MISSES = 6  # failures to steer into the domain
@@ -22,10 +23,10 @@ _SMALL_SIZES = [(1,), (2,), (2, 1), (1, 2), (2, 3), (3, 2), (3,), (2, 3, 4), (4,
 _FAR = [Style(0.02), Style(1e-4), Style(300.0), Style(1e6), Style(20.0, 30.0), Style(20.0, -30.0)]
 
 
-def _affordable(survey: Survey, candidates: Iterator[dict[str, int]]) -> Iterator[dict[str, int]]:
+def _affordable(survey: Survey, candidates: Iterator[dict[str, int]], room: int = ROOMY) -> Iterator[dict[str, int]]:
     """Each choice of sizes once, leaving out those that are too large."""
     seen: list[dict[str, int]] = []
-    room = ROOMY // 6 ** max(survey.order - 1, 0)  # each further derivative multiplies the work
+    room //= 6 ** max(survey.order - 1, 0)  # each further derivative multiplies the work
     for sizes in candidates:
         if sizes not in seen:
             seen.append(sizes)
@@ -34,9 +35,9 @@ def _affordable(survey: Survey, candidates: Iterator[dict[str, int]]) -> Iterato
 
 
 def _large_sizes(survey: Survey) -> Iterator[dict[str, int]]:
-    """All dims long together, and each on its own; just past a number in the claim, too."""
-    marks = [literal + 1 for literal in survey.literals if 5 <= literal < ROOMY]
-    for length in [5, 6, 8, *marks[-4:], 12, 20]:
+    """All dims long together, and each on its own; at and just past a number in the claim, too."""
+    marks = [literal + past for literal in survey.literals if 5 <= literal < _LONGEST for past in (0, 1)]
+    for length in [5, 6, 8, *marks[-8:], 12, 20, 130]:
         yield survey.sizes([length])
         for name in survey.names[:6]:
             yield survey.sizes([2 if length < 9 else 1]) | {name: length}
@@ -53,10 +54,11 @@ def scattered(trial: Trial) -> Iterator[Point]:
     survey, bench = trial.survey, trial.bench
     small = list(_affordable(survey, map(survey.sizes, _SMALL_SIZES)))
     styles = [PLAIN, NEGATIVE, POSITIVE, WIDE] * max(1, 8 // len(small))
+    large = _affordable(survey, _large_sizes(survey), ROOMY if survey.order else _LONGEST)
     plans = chain(
         ((sizes, style) for sizes in small for style in styles),
         ((sizes, style) for sizes in small[:2] for style in [SMALL, *_FAR]),
-        ((sizes, style) for sizes in _affordable(survey, _large_sizes(survey)) for style in (PLAIN, POSITIVE)),
+        ((sizes, style) for sizes in large for style in (PLAIN, POSITIVE)),
     )
     work = misses = 0
     for draw, (sizes, style) in enumerate(plans):

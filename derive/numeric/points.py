@@ -161,7 +161,7 @@ class Point:
         if kind == "Real":
             return x
         if kind == "Simplex" and style.spread > WIDE.spread:
-            x = np.exp(12 * u)  # near a corner
+            x = np.exp(10 * np.cbrt(u))  # near a corner
         elif kind in ("Positive", "Simplex"):
             x = abs(x) if style.whole else abs(x) + style.spread / 5
         if kind == "PosDef":

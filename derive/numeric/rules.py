@@ -169,6 +169,12 @@ def _einsum(at: Site, term: Term, *operands: Array) -> Array:
     return at.math.summed(partial(np.einsum, spec, optimize=work > 100_000), *operands)
 
 
+def _eye(at: Site, term: Term) -> Array:
+    """The last entry of a folded identity is the mean of the block that it stands for."""
+    identity = at.math.lift(np.eye(at.point.length(term.shape[0]))[None])
+    return identity / at.math.lift(at.point.counts(term.shape[:1])) if at.point.folded else identity
+
+
 def _reshape(at: Site, term: Term, x: Array) -> Array:
     return x.reshape(x.shape[: x.ndim - term.args[0].rank] + at.point.shape(term.shape))
 
@@ -257,7 +263,7 @@ RULES: dict[str, Rule] = {
     "inv": lambda at, _, x: at.math.inv(x),
     "det": lambda at, _, x: at.math.det(x),
     "cholesky": lambda at, _, x: at.math.cholesky(x),
-    "eye": lambda at, term: at.math.lift(np.eye(at.point.length(term.shape[0]))[None]),
+    "eye": _eye,
     "ones": lambda at, term: at.math.lift(np.ones((1, *at.point.shape(term.shape)))),
     "arange": lambda at, term: at.math.lift(np.arange(at.point.length(term.shape[0]))[None]),
     "reshape": _reshape,

@@ -73,7 +73,9 @@ class Sampler:
         node = self._bench.graph.node(term)
         if node in evaluator.values:
             return evaluator.values[node]
-        if evaluator.point.folded and any(d.literal and str(d) in evaluator.point.sizes for d in Survey(node).rigid):
+        if evaluator.point.folded and any(
+            d.literal and str(d) in evaluator.point.sizes for d in Survey(node).folding.rigid
+        ):
             raise TooLarge
         with evaluator.math.context():
             return evaluator.lanes(node)

@@ -126,7 +126,10 @@ class Trial:
         if size > 1 and any(side.value.op in ("grad", "vjp") for side in (self.left, self.right)):
             some = sorted({k * (size - 1) // (_PROBES - 1) for k in range(_PROBES)}) if entry is None else [entry]
             is_enough = size > _WHOLE or (entry is not None and not self.survey.may_kink)
-            plans = [np.asarray(some)] if is_enough else [None, np.asarray(some)]
+            plans = [np.asarray(some), np.arange(2)] if is_enough else [None, np.asarray(some)]
+        if not self.survey.folding.averaged.isdisjoint((self.left, self.right)):
+            counts = evaluator.point.counts(max(self.left.term.shape, self.right.term.shape, key=len))
+            plans = [np.flatnonzero(counts == 1)]  # the others are means, which no one could look up
         for entries in plans:
             try:
                 with evaluator.math.context():

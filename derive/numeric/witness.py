@@ -12,7 +12,7 @@ from .comparison import Comparison, Outcome
 from .evaluator import Evaluator
 from .exploration import ROOMY, crossings, is_always_singular, modest, scattered, typical_sizes
 from .miniature import miniatures
-from .points import NEGATIVE, PLAIN, WIDE, Point
+from .points import DOMINANT, NEAR_IDENTITY, NEGATIVE, PLAIN, WIDE, Point
 from .shrinking import roundest, smallest
 from .steering import steer
 from .trial import Bench, Evidence, Trial
@@ -117,7 +117,8 @@ class Witness:
         """One look at the full size. High precision may not reach it; it has then confirmed the miniature's failure."""
         like = small.failure.evaluator.point if small and small.failure else self.bench.point({}, PLAIN, 0)
         sizes = {name: like.sizes.get(name, 2) for name in self._least}
-        seen = self.trial.look(evaluator := self.bench.evaluator(self.bench.point(sizes, like.style, 0)))
+        style = NEAR_IDENTITY if self.styles[0] is DOMINANT else like.style
+        seen = self.trial.look(evaluator := self.bench.evaluator(self.bench.point(sizes, style, 0)))
         if seen.outcome is not Outcome.DIFFER:
             self._record(seen)
         else:

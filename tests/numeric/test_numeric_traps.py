@@ -80,6 +80,9 @@ grad(sum(log(1 - sigmoid(x + 100))), x) == -sigmoid(x + 100)
 grad(max(t + y), t) == 1
 """
 FALSE = """
+x * (n**2 < 2000) == x
+x * sign(n - 17)**2 == x
+relu(n - 1000) * x == 0
 grad(sum(1 + 1e-30 * x**2), x) == 3e-30 * x
 grad(sum(1 + 1e-30 * x**2), x) == 0
 ones(n) == y / y
@@ -163,6 +166,14 @@ grad(sum(Q * dQ.reshape(m, 12, 64)), H) == dQ @ W3[:, :768].T
 grad(sum(tril(X @ X.T / sqrt(64))), X) == (tril(ones(1024, 1024)) + triu(ones(1024, 1024))) @ X / 8
 grad(sum(cumsum(h)), h) == 768 - arange(768)
 grad(sum(M.reshape(512)**2), M) == 2 * M
+hessian(sum(exp(E @ h)), h) == E.T @ diag(exp(E @ h)) @ E
+sum(eye(768) * eye(768)) == 768
+sum(grad(trace(W), W)**2) == 768
+trace(jacobian(tanh(h), h)) == sum(1 - tanh(h)**2)
+diag(h) @ diag(h) == diag(h**2)
+sum(exp(diag(h))) == sum(exp(h)) + 768 * 767
+(W + eye(768)) @ h == W @ h + h
+grad(trace(W) * sum(W), W) == eye(768) * sum(W) + trace(W)
 """
 LONG_FALSE = """
 grad(L2, H) == (P - Y) @ E / 50257
@@ -174,6 +185,11 @@ grad(sum(cumsum(h)), h) == 767 - arange(768)
 h[767] == h[766]
 grad(sum(M.reshape(512)**2), M) == M
 grad(sum(W * W.T), W) == 2 * W
+grad(trace(W @ W), W) == 2 * W
+grad(trace(E @ E.T), E) == E
+jacobian(softmax(q), q) == diag(softmax(q) * (1 - softmax(q)))
+hessian(mean(h**2), h) == 2 * eye(768) / 767
+hessian(logsumexp(E @ h), h) == E.T @ diag(softmax(E @ h)) @ E
 """
 
 
