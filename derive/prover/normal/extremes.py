@@ -1,4 +1,4 @@
-"""The largest entry along an axis is the entry at a label: the first position where it is reached."""
+"""The largest entry along an axis is the entry at a label: a position where it is reached."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from itertools import combinations
 
 from ...terms import dim
 from ..graph import Unsupported
-from .cases import cases
+from .cases import cases, masks_in, restricted
 from .evidence import moves
 from .factors import content, leading_sign
 from .functions import Applied
@@ -28,7 +28,7 @@ from .polynomials import (
     only_atom,
 )
 from .positions import ARGMAX, INFINITE, LABELLED, ROUGH, Index, Label, bits_of
-from .powers import compare
+from .powers import Step, compare
 from .ring import Ring
 from .splitting import LONGEST_UNROLLED, pieces
 from .sums import total
@@ -51,6 +51,11 @@ def argmax(ring: Ring, poly: Poly, index: Index) -> Label:
         scale = common_factor(poly, lambda atom: not atom.free & index.free and atom.head.bounds(atom).positive)
         scale = tuple([factor for factor in scale if all(factor in monomial for monomial in poly)])
         poly = divided(poly, scale, content(poly) * leading_sign(poly))
+    if len(masks := masks_in(poly)) == 1 and isinstance(masks[0].head, Step):
+        for holds in (True, False):  # relu does not put any entry ahead of the largest
+            inner = restricted(poly, masks[0], holds)
+            if inner and ring.times(inner, compare(ring, inner, ">")) == poly:
+                return argmax(ring, inner, index)
     atom = only_atom(poly)
     if atom is not None and isinstance(atom.head, Applied) and atom.head.function in INCREASING:
         return argmax(ring, value_of(atom.head.operand(atom)), index)
@@ -62,7 +67,7 @@ def _is_unrolled(ring: Ring, poly: Poly, index: Index) -> bool:
 
 
 def winner(ring: Ring, poly: Poly, index: Index) -> Poly:
-    """1 at the first of the largest entries. Along an axis that is unrolled, the entries are compared in pairs."""
+    """1 at one of the largest entries. Along an axis that is unrolled, the entries are compared in pairs."""
     if not _is_unrolled(ring, poly, index):
         return equal_zero(ring, ring.minus(index, argmax(ring, poly, index)))
     places = [ring.combine([], dim(n)) for n in range(index.dim.at({}))]

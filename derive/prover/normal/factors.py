@@ -6,7 +6,8 @@ A bracket stands in a normal form only with a negative whole exponent, and only 
 from __future__ import annotations
 
 from fractions import Fraction
-from math import gcd, lcm
+from itertools import combinations
+from math import gcd, isqrt, lcm
 from typing import NamedTuple
 
 from ..intervals import NONNEGATIVE, POSITIVE, Interval, Number, point
@@ -131,13 +132,25 @@ def _factored(ring: Ring, poly: Poly) -> tuple[Number, Monomial]:
     common: Monomial = ()
     while len(poly) > 1:
         if not (shared := common_factor(poly, lambda atom: True)):
-            scale = content(poly)
-            return scale, merge(common, [(Bracket.of(ring, divided(poly, (), scale)), 1)])
+            poly = divided(poly, (), scale := content(poly))
+            root = _square_root(ring, poly)
+            return scale, merge(common, [(Bracket.of(ring, root or poly), 2 if root else 1)])
         common, poly = merge(common, shared), ring.settle(divided(poly, shared))
     if not poly:
         return 0, ()
     ((monomial, coefficient),) = poly.items()
     return coefficient, merge(common, monomial)
+
+
+def _square_root(ring: Ring, poly: Poly) -> Poly | None:
+    """a + b, if the polynomial is a^2 + 2 a b + b^2."""
+    squares = [(m, c) for m, c in poly.items() if c > 0 and isqrt(int(c)) ** 2 == c and all(e % 2 == 0 for _, e in m)]
+    roots: list[Poly] = [{tuple([(atom, e // 2) for atom, e in m]): isqrt(int(c))} for m, c in squares]
+    for a, b in combinations(roots if len(poly) == 3 else (), 2):
+        for sign in (1, -1):
+            if ring.raw_product(root := linear((1, a), (sign, b)), root) == poly:
+                return linear((leading_sign(root), root))
+    return None
 
 
 def learn(ring: Ring, poly: Poly, bounds: Interval, nonzero: bool = False) -> None:

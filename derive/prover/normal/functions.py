@@ -10,8 +10,22 @@ from ..graph import Unsupported
 from ..intervals import OF_KIND, REAL, Interval, Number
 from .cases import by_cases, masks_in
 from .factors import factored, leading_sign
-from .leaves import Pi, prime_factors
-from .polynomials import UNITY, Atom, Monomial, Poly, accumulate, constant, flags_in, linear, lone, merge, whole
+from .leaves import Pi, as_position, prime_factors
+from .polynomials import (
+    UNITY,
+    Atom,
+    Monomial,
+    Poly,
+    accumulate,
+    complement,
+    constant,
+    divided,
+    flags_in,
+    linear,
+    lone,
+    merge,
+    whole,
+)
 from .positions import INFINITE, ROUGH
 from .powers import Reciprocal, Root, magnitude, power
 from .ring import Head, Ring
@@ -25,7 +39,7 @@ class Applied(Wrapper):
         super().__init__(ring, inner)
         self.function, self.entire = function, function != "log"
         self.keeps_zeros = self.keeps_signs = function in ("tanh", "erf")
-        self.reactive = function == "cos"
+        self.reactive, self.exponential = function == "cos", function == "exp"
         self.flags |= ROUGH * (function == "log" and not inner.learned.meet(inner.evident).nonzero)
 
     def apply(self, value: Poly) -> Poly:
@@ -43,7 +57,7 @@ class Applied(Wrapper):
         """cos^2 = 1 - sin^2"""
         if exponent < 2:
             return None
-        square = linear((1, UNITY), (-1, lone(Applied.of(self.ring, self.operand(atom), "sin"), 2)))
+        square = complement(self.ring.raised(_sine(self.ring, value_of(self.operand(atom))), 2))
         return self.ring.settle(self.ring.raw_product({merge(monomial, [(atom, -2)]): 1}, square))
 
 
@@ -92,6 +106,13 @@ def _sigmoid(ring: Ring, value: Poly) -> Poly:
     return power(ring, linear((1, UNITY), (1, _exp(ring, linear((-1, value))))), -1)
 
 
+def _sine(ring: Ring, angle: Poly) -> Poly:
+    """It is 0 at a whole number of half turns."""
+    turns = divided(angle, ((ring.head(Pi).at(()), 1),))
+    is_whole = all(c.denominator == 1 for c in turns.values()) and as_position(ring, turns) is not None
+    return {} if is_whole else _plain(ring, "sin", angle)
+
+
 def _sine_and_cosine(ring: Ring, angle: Poly) -> tuple[Poly, Poly]:
     """Quarter turns come out exactly. In elementary form, so do sums of angles and their small multiples."""
     if not angle:
@@ -107,7 +128,7 @@ def _sine_and_cosine(ring: Ring, angle: Poly) -> tuple[Poly, Poly]:
     if not ring.elementary or part == angle:
         sign = leading_sign(angle)
         angle = linear((sign, angle))
-        return linear((sign, _plain(ring, "sin", angle))), _plain(ring, "cos", angle)
+        return linear((sign, _sine(ring, angle))), _plain(ring, "cos", angle)
     (s, c), (t, d) = _sine_and_cosine(ring, part), _sine_and_cosine(ring, linear((1, angle), (-1, part)))
     return linear((1, ring.times(s, d)), (1, ring.times(c, t))), linear((1, ring.times(c, d)), (-1, ring.times(s, t)))
 

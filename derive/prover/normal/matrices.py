@@ -10,7 +10,7 @@ from ..intervals import POSITIVE, REAL, Interval, Number
 from .evidence import is_nonzero, moves
 from .factors import content
 from .functions import apply
-from .guards import Delta, at_least_zero, equal_zero
+from .guards import Delta, at_least_zero, equal_zero, guards_in
 from .leaves import Entry, Pi, size_value
 from .polynomials import (
     UNITY,
@@ -20,9 +20,9 @@ from .polynomials import (
     Monomial,
     Poly,
     atoms_of,
-    bounds_of,
     common_factor,
     divided,
+    flags_in,
     free_in,
     linear,
     lone,
@@ -31,7 +31,7 @@ from .polynomials import (
     ratio,
     without,
 )
-from .positions import Index, Position, bits_of
+from .positions import GUARDED, Index, Position, bits_of
 from .powers import compare, power
 from .ring import Ring
 from .sums import occurrences, opened, total
@@ -81,6 +81,19 @@ class Inverse(Template):
 
     def make(self, body: Poly, bound: Bound, slots: Args) -> Poly:
         return inverse(self.ring, body, *bound)(*slots)
+
+    def prepare(self) -> None:
+        self._empty_side = _empty_side(self.ring, self.body, *self.bound)
+        self.reactive = bool(self._empty_side)
+
+    def react(self, atom: Atom, exponent: Number, monomial: Monomial) -> Poly | None:
+        """The inverse of a triangular matrix is triangular, with the reciprocals on its diagonal."""
+        ring, (a, b), side = self.ring, atom.args[-2:], dim(self._empty_side)
+        if not ring.implied(ring.combine([(a, side), (b, -side)]), guards_in(monomial)):
+            return None
+        matrix, ends = self.inside(atom)
+        diagonal = power(ring, ring.substitute(matrix, dict.fromkeys(ends, a)), -exponent)
+        return ring.product([ring.settle({without(monomial, atom): 1}), diagonal, kronecker(ring, a, b)])
 
     @cached_property
     def _lead(self) -> Monomial | None:
@@ -226,12 +239,24 @@ def _expanded(ring: Ring, entries: list[list[Poly]]) -> Poly:
     return linear(*[(1, ring.times(entry, _cofactor(ring, entries, 0, j))) for j, entry in enumerate(entries[0])])
 
 
-def _product_over(ring: Ring, value: Poly, index: Index) -> Poly:
-    """exp of the sum of logs; the value is not zero, and is positive if it depends on the index."""
-    size = apply(ring, "exp", total(ring, apply(ring, "log", value), index.free))
+def _product_over(ring: Ring, value: Poly, row: Index, column: Index) -> Poly:
+    """The determinant of diag(value), which has no zero: exp of the sum of logs, times a sign."""
+    size = apply(ring, "exp", total(ring, apply(ring, "log", value), row.free))
     negative = compare(ring, linear((-1, value)), ">")
-    parity = apply(ring, "cos", ring.times(lone(ring.head(Pi).at(())), size_value(ring, index.dim)))
+    if free_in(negative) & row.free:
+        whole = Determinant.of(ring, ring.times(value, kronecker(ring, row, column)), (row, column))
+        whole.head.nonzero = True
+        return ring.times(size, linear((2, compare(ring, lone(whole), ">")), (-1, UNITY)))
+    parity = apply(ring, "cos", ring.times(lone(ring.head(Pi).at(())), size_value(ring, row.dim)))
     return ring.times(size, linear((1, UNITY), (1, ring.times(negative, linear((1, parity), (-1, UNITY))))))
+
+
+def _empty_side(ring: Ring, matrix: Poly, row: Index, column: Index) -> int:
+    """For a triangular matrix, the sign of row - column where it is zero; else 0."""
+    for sign in (1, -1) if flags_in(matrix) & GUARDED else ():
+        if not ring.times(matrix, at_least_zero(ring, ring.combine([(row, dim(sign)), (column, dim(-sign))], -ONE))):
+            return sign
+    return 0
 
 
 def determinant(ring: Ring, matrix: Poly, row: Index, column: Index) -> Poly:
@@ -247,12 +272,11 @@ def determinant(ring: Ring, matrix: Poly, row: Index, column: Index) -> Poly:
 
     if scaled := _scaled(ring, matrix, separable):  # det(D M E) = det D * det M * det E
         diagonal = ring.substitute(scaled[0], {column: row})
-        return ring.times(_product_over(ring, diagonal, row), determinant(ring, scaled[1], row, column))
-    if any(atom.head.mask for atom in atoms_of(matrix)):  # triangular: the product of the diagonal
+        return ring.times(_product_over(ring, diagonal, row, column), determinant(ring, scaled[1], row, column))
+    if _empty_side(ring, matrix, row, column):
         diagonal = ring.substitute(matrix, {column: row})
-        beyond = [at_least_zero(ring, ring.combine([(row, s), (column, -s)], -ONE)) for s in (ONE, -ONE)]
-        if bounds_of(diagonal).positive and not all(ring.times(matrix, side) for side in beyond):
-            return _product_over(ring, diagonal, row)
+        if not compare(ring, diagonal, "=="):
+            return _product_over(ring, diagonal, row, column)
     if update := _rank_one(ring, matrix, row, column):
         return ring.times(update[0], update[2])
     if swapped := _swapped(ring, matrix, row, column):

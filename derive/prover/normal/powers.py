@@ -67,6 +67,8 @@ def _atom_signs(ring: Ring, atom: Atom) -> tuple[Poly, Poly]:
         return lone(atom), {}
     if isinstance(head, Wrapper) and head.keeps_signs and not bounds.nonzero:
         return _signs(ring, value_of(head.operand(atom)))
+    if isinstance(head, Group) and (exponents := _exponent_gap(value_of(atom))) is not None:
+        return _signs(ring, exponents)
     if isinstance(head, Root):
         return linear(*[(1, side) for side in _atom_signs(ring, head.operand(atom))]), {}
     if is_nonzero(atom):
@@ -74,6 +76,21 @@ def _atom_signs(ring: Ring, atom: Atom) -> tuple[Poly, Poly]:
         return above, complement(above)
     above, below = (lone(Step.of(ring, atom, sign)) if bounds.sign != -sign else {} for sign in (1, -1))
     return above, below
+
+
+def _exponent_gap(poly: Poly) -> Poly | None:
+    """exp(a) - exp(b) has the sign of a - b."""
+    heads = [atom.head for atom in atoms_of(poly)]
+    if len(poly) != 2 or sum(poly.values()) or not all(isinstance(h, Wrapper) and h.exponential for h in heads):
+        return None
+    return linear(
+        *[
+            (c * e, atom.head.inside(atom)[0])
+            for m, c in poly.items()
+            for atom, e in m
+            if isinstance(atom.head, Wrapper)
+        ]
+    )
 
 
 def _signs(ring: Ring, poly: Poly) -> tuple[Poly, Poly]:

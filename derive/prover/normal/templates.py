@@ -136,7 +136,7 @@ class Wrapper(Head):
     """A scalar function of an atom, at that atom's own positions."""
 
     keeps_zeros = False  # is zero just where its operand is
-    keeps_signs = False
+    keeps_signs = exponential = False
     entire = False  # is analytic on the whole line
 
     def __init__(self, ring: Ring, inner: Head, *key: Any) -> None:
