@@ -81,7 +81,7 @@ def _atom_signs(ring: Ring, atom: Atom) -> tuple[Poly, Poly]:
 def _exponent_gap(poly: Poly) -> Poly | None:
     """exp(a) - exp(b) has the sign of a - b."""
     heads = [atom.head for atom in atoms_of(poly)]
-    if len(poly) != 2 or sum(poly.values()) or not all(isinstance(h, Wrapper) and h.exponential for h in heads):
+    if len(poly) != 2 or sum(poly.values()) != 0 or not all(isinstance(h, Wrapper) and h.exponential for h in heads):
         return None
     return linear(
         *[

@@ -9,7 +9,7 @@ from math import factorial, prod
 from ...terms import Dim
 from .cases import masks_in, restricted
 from .feasibility import Case
-from .guards import Delta, eliminated
+from .guards import Delta, at_least_zero, eliminated
 from .leaves import size_value
 from .matrices import Inverse, kronecker
 from .polynomials import Atom, Poly, accumulate, atoms_of, free_in, linear, merge, only_atom, ratio, without
@@ -59,6 +59,8 @@ class ZeroTest:
                 for holds in (False, True)
                 if (narrower := case.given(ring, mask, holds))
             )
+        if case.guards and not ring.product([poly, *[at_least_zero(ring, guard) for guard in case.guards]]):
+            return True
         for zero in case.zeros():
             if (simpler := self._given_zero(poly, zero)) != poly:
                 signs = tuple([sign for sign in case.signs if sign[0] != zero])
