@@ -131,6 +131,12 @@ def test_a_monstrous_formula_costs_no_other(checked, formula):
     assert set(found[:-1]) <= {"skipped"}
 
 
+def test_an_embedded_picture_is_not_text_and_keeps_its_width(checked):
+    picture = f"![](data:image/png;base64,{'A' * 3_000_000}) "
+    [claim] = checked(f"{picture}\n{picture}${SQUARE}$").claims
+    assert (claim.verdict, claim.line, claim.column) == ("proved", 2, len(picture) + 2)
+
+
 def test_too_much_text_is_refused(checked):
     assert [error.code for error in checked("word " * 500_000).errors] == ["too-large"]
 

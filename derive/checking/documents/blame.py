@@ -47,7 +47,7 @@ def find_blame(search: Search, outcome: Outcome, place: Passage, anchor: Reading
         return unanchored, bool(reading.context.customs), dialect, len(reading.liberties) - reading.scalars
 
     sure = sorted(filter(_is_sure, outcome.failed), key=implausibility)
-    if not sure or _is_numerical(sure[0].context.sides[1]):
+    if not sure or _has_values_put_in(sure[0].context.sides[1]):
         return None
     modest = [reading for reading in sure if set(reading.liberties) <= set(sure[0].liberties)]
     for kind in islice(dict.fromkeys((reading.context, reading.scalars) for reading in modest), 2):
@@ -76,8 +76,7 @@ def _is_sure(reading: Reading) -> bool:
     return reading.scalars or (reading.is_about_arrays and not schematic)
 
 
-def _is_numerical(side: Node) -> bool:
-    """A step of a worked example, with values put in."""
+def _has_values_put_in(side: Node) -> bool:
     numbers = [node.text for node in side.parts if node.kind == "number"]
     return any("." in number and number != "0.5" for number in numbers) or (not side.names and numbers != ["1"])
 
@@ -90,7 +89,7 @@ def _is_closed(reading: Reading, anchored: bool) -> bool:
         return False
     if reading.misfit:
         return reading.misfit.stated and len(context.nodes) < _SHORT
-    if reading.unprimed or reading.abstract > 2:
+    if reading.open_ended or reading.abstract > 2:
         return False  # the prose may name the function, or say which paths a gradient stands for
     sketchy = any((node.kind == "derivative" and not node.is_of_loss) or "…" in node.indices for node in side.parts)
     if sketchy or not side.names or Name("d") in side.names or context.hints or len(free_letters(head)) > 2:

@@ -93,7 +93,9 @@ class ChainChecker:
         misfits = [
             Unreadable(f"no reading fits: {reading.misfit}", _UNSURE.help) for reading in first if reading.misfit
         ]
-        return Checked(skipped(name, place, (*doubts, *misfits, _UNSURE)[0]))
+        side = self.document.plain.sides[chain][pair[1]]
+        worked = [Unreadable("worked numbers are not checked")] if side.is_readable and not side.names else []
+        return Checked(skipped(name, place, (*worked, *doubts, *misfits, _UNSURE)[0]))
 
     def algebra(self, name: str, chain: Chain, pair: tuple[int, int]) -> Checked | None:
         """When nothing is known of the first side, a later step may still follow from the one before it."""

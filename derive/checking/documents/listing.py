@@ -15,9 +15,11 @@ from .results import Checked
 
 
 def listing(title: str, results: list[Checked]) -> str:
-    file = _File(
-        {name for _, steps in results for sides in steps for t in subterms(*sides) for d in t.shape for name in d.names}
-    )
+    terms = list(subterms(*(side for _, steps in results for sides in steps for side in sides)))
+    axes = {name for term in terms if term.op == "variable" for size in term.shape for name in size.names}
+    counts = sorted({name for term in terms if term.op == "size" for name in term.params["dim"].names} - axes)
+    file = _File({*axes, *counts})
+    file.lines += [f"{file.fresh(f'some_{count}')}: Real({count})  # which makes {count} a size" for count in counts]
     for result, steps in results:
         place = f"cell {result.cell}, " * (result.cell is not None) + f"line {result.line}"
         file.comment(

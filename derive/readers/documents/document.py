@@ -13,8 +13,6 @@ from .outline import Outline
 from .sources import Passage, read_source
 from .statements import Statements
 
-MOST_CHARACTERS = 2_000_000  # of text, which leaves out a notebook's code and pictures
-
 # What a reader supplies when the forward pass is a picture, or is taken for granted.
 _CUSTOMS = r"""
 $z^{l} = W^{l} a^{l-1} + b^{l}$ $z^{l} = a^{l-1} W^{l} + b^{l}$ $z^{l} = W^{l} h^{l-1} + b^{l}$
@@ -28,10 +26,6 @@ $L = -(y \log \hat y + (1 - y) \log(1 - \hat y))$ $L = -\sum_k y_k \log \hat y_k
 class Document:
     def __init__(self, text: str, path: str, customary: bool = False) -> None:
         self.source = read_source(text, Path(path).suffix.lower())
-        if sum(len(page.text) for page in self.source.pages) > MOST_CHARACTERS:
-            raise InputError(
-                "too-large", f"a document may hold {MOST_CHARACTERS:,} characters of text", help="split it up"
-            )
         self.macros = find_macros(self.source.prose)
         self.statements = Statements(self.source.formulas, self.macros)
         self.habits = Habits(self.statements.chains, self.statements.shapes)
@@ -68,4 +62,4 @@ class Document:
 
     @property
     def texts(self) -> dict[str | int | None, str]:
-        return {page.cell: page.text for page in self.source.pages}
+        return {page.cell: page.written for page in self.source.pages}

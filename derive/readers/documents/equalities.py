@@ -57,10 +57,15 @@ class _Equality(Derivatives):
 
     def note_strangers(self, right: Term, left: list[Term]) -> None:
         """A value on the right that has nothing to do with the left is likely defined in a way that we missed."""
-        known = {self.placeholder, *subterms(*left)}
+        known, spelling = {self.placeholder, *subterms(*left)}, self.reading.spelling
+        layered = {own[:2] for term in known if term.name in spelling and (own := spelling[term.name].name).step}
         for term in subterms(right):
-            if term.op == "variable" and term not in known:
-                self.doubt(f"no formula ties `{term.name}` to the left side", f"derive: {term.name} = ...")
+            if term.op == "variable" and term.name and term not in known:
+                name = spelling[term.name].name if term.name in spelling else None
+                if name and name.step and name[:2] in layered and name in self.side.names:
+                    self.reading.open_ended = True  # it may be of the wrong layer
+                else:
+                    self.doubt(f"no formula ties `{term.name}` to the left side", f"derive: {term.name} = ...")
 
     def per_example(self, left: Array) -> Array:
         """Authors move between a mean over examples and a sum without a word."""

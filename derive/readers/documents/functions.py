@@ -85,7 +85,7 @@ class Functions(Operations):
         layerless = name._replace(step=None) if name.step and name.step.letter else name
         meaning = self.choose(("function", layerless), list(dict.fromkeys(options)), 0.6)
         guessed = meaning in _ACTIVATIONS and (meaning, name.base) != ("sigmoid", "σ")
-        self.reading.unprimed |= guessed or (
+        self.reading.open_ended |= guessed or (
             meaning in ("entrywise", "scalar")
             and not any(
                 prime.args[0].name[:2] == name[:2] for prime in context.sides[-1].parts if prime in context.primes

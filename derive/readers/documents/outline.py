@@ -119,13 +119,12 @@ class Outline:
         def applies(shaped: Shaped) -> bool:
             own, step = shaped.subject.name.step, name.step
             covers = own == step or (own and (own.covers(step) if step else own.generic))
-            return (
-                bool(covers)
-                and shaped is not without
-                and -_BEFORE < shaped.statement.place.position - position < _AFTER
-            )
+            return bool(covers) and shaped is not without
 
-        found = filter(applies, self.shapes_by_name.get(name[:2], []))
+        shapes = self.shapes_by_name.get(name[:2], [])
+        at = bisect_left(shapes, position, key=lambda shaped: shaped.statement.place.position)
+        near = shapes[max(0, at - _MOST_CANDIDATES) : at + _MOST_CANDIDATES]
+        found = (s for s in near if applies(s) and -_BEFORE < s.statement.place.position - position < _AFTER)
         return min(found, key=lambda shaped: self.distance(shaped.statement.place, position), default=None)
 
     def minds_transposes(self, position: int) -> bool:

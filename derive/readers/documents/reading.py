@@ -28,7 +28,7 @@ class Reading:
     spelling: dict[str, Node] = field(default_factory=dict)  # what each identifier stands for
     respelt: dict[Name, Name] = field(default_factory=dict)  # each name that another is taken for, and that other
     jacobian: bool = False  # an array is differentiated by an array
-    unprimed: bool = False  # a function is unknown, and the claim does not use its derivative
+    open_ended: bool = False  # the prose may settle more, so only a repair can show a slip
     corrected: bool = False  # a slip in a definition is put right
     abstract: int = 0  # if the loss is any loss, how many gradients of it are used
 

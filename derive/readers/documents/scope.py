@@ -20,6 +20,7 @@ class Scope(Inputs):
         super().__init__(context, choices, scalars)
         self.values: dict[Name, Array] = {}
         self.bound: dict[Node | Name, Array] = {}  # the parameters of the function being read
+        self.errors: dict[tuple[str, str], str] = {}  # the letter that each δ is the gradient of
         self.customary = False  # inside a definition that the document does not give
 
     def is_fresh(self, node: Node) -> bool:
@@ -60,6 +61,7 @@ class Scope(Inputs):
                 self.note_distance(meaning, next(option for option in options if isinstance(option, Definition)))
                 return self.defined(node, meaning) or self.declared(node, like)
             case Gradient(variable):
+                self.errors[name[:2]] = variable.base
                 self.assume(f"`{name}` is the gradient in `{variable}`", spoken=meaning is options[0])
                 gradient = self.gradient(Node("name", name=variable, bold=node.bold))
                 if self.either("negated errors"):
@@ -74,10 +76,15 @@ class Scope(Inputs):
         return self.declared(node, like)
 
     def is_possible(self, meaning: Meaning, name: Name) -> bool:
-        """Nothing is defined by itself; and `W` can stand for `W_1` or for `W_2`, but not for both."""
+        """Nothing is defined by itself; and `W` can stand for `W_1` or for `W_2`, but not for both.
+
+        A δ means the same in every layer.
+        """
         if isinstance(meaning, Definition):
             body = meaning.body
             return body.differentiates or not any(n in body.names and n not in body.called for n in self.unfolding)
+        if isinstance(meaning, Gradient) and name.step and name.step.letter:
+            return self.errors.get(name[:2], meaning.variable.base) == meaning.variable.base
         if isinstance(meaning, Name):
             rival = self.reading.respelt.get(meaning, name)
             return meaning not in self.unfolding and not (name.step and rival.step and name.step != rival.step)

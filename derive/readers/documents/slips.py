@@ -133,11 +133,14 @@ def _misspellings(node: Node, text: str, letters: list[str]) -> Iterator[tuple[s
                     re.sub(rf"(_\s*(?:\{{[^{{}}]*?)?){index}", rf"\g<1>{letter}", text, count=1),
                 )
     step = (node.variable or node).name.step
-    if step and len(step.letter) == 1:
+    if step and len(step.letter) < 2:
+        written = rf"{step.letter}(?:\s*[-+]\s*\d)?" if step.letter else str(step)
+        braced = re.sub(rf"(?<=[\^_]){step.letter or step}", r"{\g<0>}", text)
         for moved in (Step(step.letter, step.offset + shift) for shift in (1, -1)):
-            braced = re.sub(rf"(?<=[\^_]){step.letter}", rf"{{{step.letter}}}", text)
-            layer = rf"([\^_]\{{[\[(]?\s*){step.letter}(?:\s*[-+]\s*\d)?"
-            yield "belongs to the wrong layer", re.sub(layer, rf"\g<1>{moved}", braced, count=1)
+            yield (
+                "belongs to the wrong layer",
+                re.sub(rf"([\^_]\{{[\[(]?\s*){written}", rf"\g<1>{moved}", braced, count=1),
+            )
     if node.kind == "call" and not node.text and len(node.args) == 2:
         yield "is missing its prime", re.sub(r"(\\left\s*)?\(", r"'\g<0>", text, count=1)
 

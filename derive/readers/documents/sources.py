@@ -14,6 +14,8 @@ from typing import NamedTuple
 from ...terms import InputError, Span
 from .vocabulary import PROSE
 
+_MOST_CHARACTERS = 2_000_000  # of text, which leaves out pictures and a notebook's code
+_PICTURE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]+")
 _ENVIRONMENTS = "equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|aligned|split|dmath|IEEEeqnarray"
 _DISPLAY = r"(?:(?!\n\#+[ ]|\\begin\{(?P=env)\}).){1,8000}?"
 _MATH = re.compile(
@@ -39,10 +41,17 @@ _DIRECTIVE = re.compile(r"\s*derive:\s*(.*?)\s*\Z", re.DOTALL)
 class Page:
     """A file, or one Markdown cell of a notebook."""
 
-    text: str
-    cell: int | None = None
-    origin: int = 0  # the length of the pages before it
-    visible: str = ""  # the text with code and comments blanked out
+    written: str
+    cell: int | None
+    origin: int  # the length of the pages before it
+
+    def __post_init__(self) -> None:
+        self.text = _PICTURE.sub("", self.written)  # without embedded pictures, which have no line break in them
+        self.visible = self.text  # with code and comments blanked out
+        self._pictures: list[tuple[int, int]] = []  # where each was, and the length of all up to it
+        removed = 0
+        for match in _PICTURE.finditer(self.written):
+            self._pictures.append((match.start() - removed, removed := removed + len(match[0])))
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -54,7 +63,14 @@ class Page:
 
     def span(self, start: int, end: int) -> Span:
         first, last = (bisect_right(self._line_starts, offset) for offset in (start, max(start, end - 1)))
-        return Span(first, start - self.offset(first - 1) + 1, last, end - self.offset(last - 1) + 1, self.cell)
+        return Span(first, self._column(first, start), last, self._column(last, end), self.cell)
+
+    def _column(self, line: int, offset: int) -> int:
+        def as_written(place: int) -> int:
+            count = bisect_right(self._pictures, (place, 0))
+            return place + (self._pictures[count - 1][1] if count else 0)
+
+        return as_written(offset) - as_written(self.offset(line - 1)) + 1
 
     def blank(self, start: int, end: int) -> str:
         return re.sub(r"[^\n]", " ", self.text[start:end])
@@ -140,8 +156,12 @@ class Source:
 def read_source(text: str, suffix: str) -> Source:
     source, origin = Source(), 0
     for cell, content in _markdown_cells(text) if suffix == ".ipynb" else [(None, text)]:
-        page = Page(content, cell, origin, content)
-        origin += len(content)
+        page = Page(content, cell, origin)
+        origin += len(page.text)
+        if origin > _MOST_CHARACTERS:
+            raise InputError(
+                "too-large", f"a document may hold {_MOST_CHARACTERS:,} characters of text", help="split it up"
+            )
         source.pages.append(page)
         if suffix == ".tex":
             _hide(source, page, _LATEX_ASIDES)
