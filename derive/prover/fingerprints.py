@@ -88,13 +88,11 @@ class Fingerprints:
                 return self._combined(node, args)
             case "variable":
                 return self._variable(node)
-            case "number" | "size" | "pi" | "inf":
-                value = (
-                    self._size(node.data)
-                    if node.kind == "size"
-                    else {"pi": np.pi, "inf": 1e4}.get(node.kind, node.data)
-                )
+            case "number" | "size":
+                value = self._size(node.data) if node.kind == "size" else node.data
                 return np.array(float(max(-1e300, min(1e300, value))))
+            case "pi" | "inf":
+                return np.array(np.pi if node.kind == "pi" else 1e4)
             case "arange":
                 return np.arange(float(self._shape(node)[0]))
             case "guard":

@@ -14,6 +14,8 @@ def by_laws(lower: Lowering, op: str, matrix: Node, nonzero: Callable[[Node], bo
         if term.op not in ("matmul", "kron", "mul", "div", "inv", "T", "mT") or not any(square):
             continue
         a, b = term.args[0], term.args[-1]
+        if matrix.bare in (lower(a).bare, lower(b).bare):  # 1 * X
+            continue
         if term.op in ("mul", "div"):
             (x, scale) = (a, b) if square[0] else (b, a)
             if lower(scale).shape or (term.op == "div" and x is b) or not nonzero(lower(scale)):
