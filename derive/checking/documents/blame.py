@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from ...readers.documents.context import Context
 from ...readers.documents.equalities import PER_EXAMPLE
-from ...readers.documents.names import free_letters
 from ...readers.documents.parser import parse
 from ...readers.documents.reading import Reading
 from ...readers.documents.slips import Repair, Repairs
@@ -92,7 +91,7 @@ def _is_closed(reading: Reading, anchored: bool) -> bool:
     if reading.open_ended or reading.abstract > 2:
         return False  # the prose may name the function, or say which paths a gradient stands for
     sketchy = any((node.kind == "derivative" and not node.is_of_loss) or "…" in node.indices for node in side.parts)
-    if sketchy or not side.names or Name("d") in side.names or context.hints or len(free_letters(head)) > 2:
+    if sketchy or not side.names or Name("d") in side.names or context.hints or len(head.free_letters) > 2:
         return False
     from_below = any(context.outline.distance(d.place, context.position)[1] for d in reading.definitions)
     across_layers = any(name.step != other.step for name, other in reading.respelt.items())

@@ -13,8 +13,8 @@ from ...readers.documents import Document
 from ...readers.documents.choices import Answers, explore
 from ...readers.documents.context import Context
 from ...readers.documents.equalities import read
-from ...readers.documents.names import Dialect
 from ...readers.documents.reading import Reading
+from ...readers.documents.scripts import Dialect
 from ...readers.documents.statements import Chain
 from ...readers.documents.surroundings import Surroundings
 from ...readers.documents.syntax import Unreadable

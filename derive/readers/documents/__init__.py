@@ -4,7 +4,7 @@ Each layer uses only those before it:
 
     sources                                   the formulas, with their places
     macros, tokens, parser                    a tree for each
-    statements, habits, names                 chains and stated shapes, with every script understood
+    statements, habits, scripts, names        chains and stated shapes, with every script understood
     sorting, outline, directives              definitions and claims
     surroundings, context                     what each name of a claim can mean
     choices, arrays, reading, inputs, scope,

@@ -8,8 +8,8 @@ from ...terms import Diagnostic, InputError
 from .directives import apply_directive
 from .habits import Habits
 from .macros import find_macros
-from .names import Dialect
 from .outline import Outline
+from .scripts import Dialect
 from .sources import Passage, read_source
 from .statements import Statements
 
@@ -28,7 +28,7 @@ class Document:
         self.source = read_source(text, Path(path).suffix.lower())
         self.macros = find_macros(self.source.prose)
         self.statements = Statements(self.source.formulas, self.macros)
-        self.habits = Habits(self.statements.chains, self.statements.shapes)
+        self.habits = Habits(self.statements)
         self.errors: list[Diagnostic] = []
         self.customary = customary
         self.outline = cache(self._outline)

@@ -7,8 +7,8 @@ from .arrays import EXAMPLE, OWN, Array, Misfit, settled
 from .choices import Choices
 from .context import Context
 from .derivatives import Derivatives
-from .names import LABEL, free_letters
 from .reading import Reading
+from .scripts import LABEL
 from .syntax import Node, Unreadable
 from .vocabulary import WEIGHTS, is_prediction
 
@@ -138,7 +138,7 @@ class _Equality(Derivatives):
         """The letters of a Jacobian's entry, or a class and the right class."""
         variable, open_letters = (
             self.head.variable,
-            sorted(letters - free_letters(self.head) - free_letters(self.side) - {EXAMPLE}),
+            sorted(letters - self.head.free_letters - self.side.free_letters - {EXAMPLE}),
         )
         if variable and variable.indices[-1:] not in ((), (LABEL,)) and (LABEL in letters or open_letters):
             return variable.indices[-1], LABEL if LABEL in letters else open_letters[0]

@@ -2,142 +2,152 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from .statements import Chain, StatedShape
+from .statements import Chain, Statements
 from .syntax import Node, Step
 from .vocabulary import COUNTS, WEIGHTS
 
 
 def summed_letters(total: Node) -> str:
     """The letters that a ∑ runs over."""
-    lower = "".join(script.text for script in total.args[1:] if script.kind == "sub")
-    found = re.findall(r"(?:^|,)([^\W\d_]{1,3}?'?)(?=$|[,=<≤≠∈:])", lower)
-    return "".join(dict.fromkeys("".join(found).replace("'", "")))
-
-
-def applications(node: Node) -> Iterator[tuple[Node, Node]]:
-    """Each symbol that a bracket follows directly, with that bracket."""
-    if node.kind == "product":
-        for sign, symbol, after in zip(node.text[1:], node.args, node.args[1:]):
-            bracket = after.args[0] if after.kind == "scripted" else after
-            if sign == " " and symbol.kind == "symbol" and bracket.kind == "bracket" and bracket.text in "([":
-                yield symbol, bracket
-
-
-def _scripts(symbol: Node, kind: str) -> list[str]:
-    return [script.text for script in symbol.args if script.kind == kind]
+    lower = "".join(_scripts(total, "sub"))
+    found = re.findall(r"(?:^|,)([^\W\d_]{1,3}?)'?(?=$|[,=<≤≠∈:])", lower)
+    return "".join(dict.fromkeys("".join(found)))
 
 
 class Habits:
-    def __init__(self, chains: list[Chain], shapes: list[StatedShape]) -> None:
-        nodes = [node for chain in chains for side in chain.sides for node in side.parts]
-        symbols = [node for node in nodes if node.kind == "symbol"]
-        sums = [node for node in nodes if node.kind in ("sum", "prod")]
-        heads = [chain.sides[0] for chain in chains]
-        plain = [chain for chain in chains if not any(side.has("dots", "matrix") for side in chain.sides)]
-        forward = [chain for chain in plain if not any(side.has("derivative") for side in chain.sides)]
+    """Letters are the bases of symbols as they were parsed, before any script has a meaning."""
 
-        self.summed = Counter(letter for total in sums for letter in summed_letters(total))
-        self.steps = {kind: self._step_letters(plain, kind) for kind in ("sub", "sup")}
-        self.steps["sup"] |= set("lLt")
-        self.indices = (set("ijk") | set(self.summed)) - self.steps["sub"]
-        rows = [
-            sub
-            for s in symbols
-            if s.text not in WEIGHTS
-            for sub in _scripts(s, "sub")
-            if re.fullmatch("[a-z],?[a-z]", sub)
-        ]
-        for row in [row for row in rows if row != "in"] * 2:  # what stands beside an index is one too
-            self.indices |= set(row) - {","} - self.steps["sub"] if self.indices & set(row) else set()
-        self.named_subscripts = self._named_subscripts(symbols)
-        self.indexed = {(s.text, len(sub)) for s in symbols for sub in self._plain_indices(s)}
-        self.defined = {head.text for head in heads if head.kind == "symbol"}
-        self.values = self.defined | {s.text for chain in forward for s in chain.sides[-1].parts if s.kind == "symbol"}
+    def __init__(self, statements: Statements) -> None:
+        self.chains = statements.chains
+        self.nodes = [node for chain in self.chains for side in chain.sides for node in side.parts]
+        self.symbols = _symbols(self.nodes)
+        self.heads = [chain.sides[0] for chain in self.chains]
+        self.spelt_out = [chain for chain in self.chains if not any(side.has("dots", "matrix") for side in chain.sides)]
+        self.forward = [chain for chain in self.spelt_out if not any(side.has("derivative") for side in chain.sides)]
+        self.variables = _symbols(node.variable for node in self.nodes if node.variable)
 
-        self.layered = {s.text for s in symbols if {"1", "l", "L", "l-1", "l+1"} & set(_scripts(s, "sup"))} - {"e"}
-        squares = {s.text for s in heads if s.kind == "symbol" and "2" in _scripts(s, "sup")}
-        variables = [node.args[1] for node in nodes if node.kind == "derivative" and node.args[1:]]
-        squares |= {s.text for s in variables if s.kind == "symbol" and "2" in _scripts(s, "sup")}
-        self.lookalikes = {s.text for s in variables if s.kind == "symbol"} & set("CEℓl")  # of a loss
-        self.variances = (squares & set("σs")) - self.layered
-        self.layered |= squares & set("azhwWbδ")
-        self.numbered = {base for chain in forward for base in self._numbered(chain)}
-
-        calls = [pair for node in nodes for pair in applications(node)]
-        self.functions = {symbol.text for symbol, _ in calls if any("'" in text for text in _scripts(symbol, "sup"))}
-        self.functions |= {s.text for head in heads if len(head.args) == 2 for s, _ in applications(head)}
-        pairs = [head.args for head in heads if head.kind == "product" and len(head.args) == 2]
-        self.after_delta = {second.text for first, second in pairs if first.text == "δ" and not first.args}
-        if len(self.after_delta) > 1:
-            self.after_delta = self.values
-        self.differentials = any(self._is_differential(chain) for chain in chains)
-
-        measures = [node.args[1] for node in nodes if node.kind == "fraction"]
-        measures += [node.args[0] for node in nodes if node.kind == "sqrt"]
-        measures += [
-            arg for node in nodes if node.kind == "product" for s, arg in zip(node.text, node.args) if s == "/"
-        ]
-        factors = [f for node in measures for f in (node.args if node.kind == "product" else [node])]
-        self.counts = {f.text for f in factors if f.kind == "symbol" and not f.bold} & (COUNTS | {"C", "h"})
-        self.transposes = any(s.kind == "sup" and re.search("[T⊤]$", s.text) for s in nodes) or bool(shapes)
-
-    def _plain_indices(self, symbol: Node) -> list[str]:
-        subscripts = [sub.replace(",", "") for sub in _scripts(symbol, "sub")]
-        return [sub for sub in subscripts if sub and set(sub) <= self.indices]
-
-    def _numbered(self, chain: Chain) -> set[str]:
-        """Symbols such as `W_1`, whose digit makes a name of its own and does not pick an entry."""
-        if chain.sides[-1].kind == "number" or _is_update(chain):
-            return set()
-        symbols = [node for side in chain.sides for node in side.parts if node.kind == "symbol"]
-        found = {(s.text, sub) for s in symbols for sub in _scripts(s, "sub") if sub[:1].isdigit()}
-        counts = Counter(base for base, _ in found)
-        return {
-            base
-            for base in counts
-            if (base, 1) not in self.indexed or counts[base] > 1 or base in "wWb" or chain.sides[0].text == base
-        }
-
-    def _step_letters(self, chains: list[Chain], kind: str) -> set[str]:
-        """Letters that count layers or times: those written with an offset, as in `t-1`."""
-        found = Counter(
-            step.letter
-            for chain in chains
-            for side in chain.sides
-            for symbol in side.parts
-            if symbol.kind == "symbol" and symbol.text != "e"
-            for script in _scripts(symbol, kind)
-            if (step := Step.parse(script.strip("()[]⟨⟩<>T⊤"))) and step.letter and step.offset
+        self.summed = Counter(x for node in self.nodes if node.kind in ("sum", "prod") for x in summed_letters(node))
+        self.steps = {"sub": self._with_offsets("sub"), "sup": self._with_offsets("sup") | set("lLt")}
+        self.defined = {symbol.text for symbol in _symbols(self.heads)}
+        self.values = self.defined | {s.text for chain in self.forward for s in _symbols(chain.sides[-1].parts)}
+        self.lookalikes = {symbol.text for symbol in self.variables} & set("CEℓl")  # of a loss
+        self.transposes = bool(statements.shapes) or any(
+            re.search("[T⊤]$", node.text) for node in self.nodes if node.kind == "sup"
         )
-        rivals = "ijk" if kind == "sub" else "i"
-        return {
-            letter
-            for letter in found
-            if letter not in rivals or found[letter] > 2 * self.summed[letter] * (kind == "sub")
-        }
 
-    @staticmethod
-    def _named_subscripts(symbols: list[Node]) -> set[tuple[str, str]]:
+    def _with_offsets(self, kind: str) -> set[str]:
+        """Letters that count layers or times: those written with an offset, as in `t-1`, unless mostly summed."""
+        symbols = _symbols(node for chain in self.spelt_out for side in chain.sides for node in side.parts)
+        scripts = [script.strip("()[]⟨⟩<>T⊤") for s in symbols if s.text != "e" for script in _scripts(s, kind)]
+        found = Counter(step.letter for step in map(Step.parse, scripts) if step and step.letter and step.offset)
+        return {x for x in found if kind == "sup" or x not in "ijk" or found[x] > 2 * self.summed[x]}
+
+    @cached_property
+    def indices(self) -> set[str]:
+        """i, j, k, whatever is summed over, and whatever stands in one subscript with those."""
+        letters = {*"ijk", *self.summed}
+        subscripts = [sub for symbol in self.symbols if symbol.text not in WEIGHTS for sub in _scripts(symbol, "sub")]
+        pairs = [{sub[0], sub[-1]} for sub in subscripts if re.fullmatch("[a-z],?[a-z]", sub) and sub != "in"]
+        for pair in pairs * 2:
+            if pair & (letters - self.steps["sub"]):
+                letters |= pair
+        return letters - self.steps["sub"]
+
+    @cached_property
+    def indexed(self) -> set[tuple[str, int]]:
+        """Letters that take indices, with how many."""
+        subscripts = [(s.text, sub.replace(",", "")) for s in self.symbols for sub in _scripts(s, "sub")]
+        return {(base, len(sub)) for base, sub in subscripts if sub and set(sub) <= self.indices}
+
+    @cached_property
+    def named_subscripts(self) -> set[tuple[str, str]]:
         """Subscripts that look like indices and are not: the k of `d_k`, the i of an LSTM's `W_i`."""
-        written = {(symbol.text, sub) for symbol in symbols for sub in _scripts(symbol, "sub")}
-        named = {("d", "k"), ("d", "v"), ("d", "h")}
-        for base, sub in written:
-            for letter, siblings in (("i", "fo"), ("k", "qv"), ("c", "fo")):
-                if letter in sub and all((base, sub.replace(letter, other)) in written for other in siblings):
-                    named.add((base, sub))
-        return named
+        written = {(symbol.text, sub) for symbol in self.symbols for sub in _scripts(symbol, "sub")}
+        return {("d", "k"), ("d", "v"), ("d", "h")} | {
+            (base, sub)
+            for base, sub in written
+            for letter, siblings in (("i", "fo"), ("c", "fo"), ("k", "qv"))
+            if letter in sub and all((base, sub.replace(letter, other)) in written for other in siblings)
+        }
 
-    @staticmethod
-    def _is_differential(chain: Chain) -> bool:
-        """`df = tr(Aᵀ dX)`: in such a document `dX` is a small change of X."""
-        symbols = [[node.text for node in side.parts if node.kind == "symbol"] for side in chain.sides]
-        traced = any({"d", "tr"} <= {text.lower() for text in side} for side in symbols)
-        return traced or any(
-            len(side.args) == 2 and s.text == "d" for side in chain.sides for s, _ in applications(side)
+    @cached_property
+    def numbered(self) -> set[str]:
+        """Letters such as the W of `W_1`, whose digit makes a name of its own and does not pick an entry."""
+        numbered = set()
+        for head, *rest in (chain.sides for chain in self.forward if not _is_update_or_value(chain)):
+            symbols = _symbols(node for side in (head, *rest) for node in side.parts)
+            digits = {(s.text, sub) for s in symbols for sub in _scripts(s, "sub") if sub[:1].isdigit()}
+            for base, count in Counter(base for base, _ in digits).items():
+                if count > 1 or (base, 1) not in self.indexed or base in (*"wWb", head.text):
+                    numbered.add(base)
+        return numbered
+
+    @cached_property
+    def _named_squares(self) -> set[str]:
+        return {symbol.text for symbol in (*_symbols(self.heads), *self.variables) if "2" in _scripts(symbol, "sup")}
+
+    @cached_property
+    def layered(self) -> set[str]:
+        """Letters on which a bare superscript is a layer, not a power."""
+        marked = {s.text for s in self.symbols if {"1", "l", "L", "l-1", "l+1"} & set(_scripts(s, "sup"))}
+        return (marked - {"e"}) | (self._named_squares & set("azhwWbδ"))
+
+    @cached_property
+    def variances(self) -> set[str]:
+        """Letters whose square is a name of its own, as `σ^2` is."""
+        return (self._named_squares & set("σs")) - self.layered
+
+    @cached_property
+    def functions(self) -> set[str]:
+        """Letters that are primed before a bracket, or defined with one."""
+        primed = {s.text for node in self.nodes for s in _applied(node) if "'" in "".join(_scripts(s, "sup"))}
+        return primed | {symbol.text for head in self.heads if len(head.args) == 2 for symbol in _applied(head)}
+
+    @cached_property
+    def after_delta(self) -> set[str]:
+        """Letters before which a bare δ marks a gradient, as in `δW = …`."""
+        pairs = [head.args for head in self.heads if head.kind == "product" and len(head.args) == 2]
+        marked = {second.text for first, second in pairs if first.text == "δ" and not first.args}
+        return self.values if len(marked) > 1 else marked
+
+    @cached_property
+    def differentials(self) -> bool:
+        """With `df = tr(Aᵀ dX)` or `d(XY)` in a document, `dX` is a small change of X and no gradient."""
+        return any(
+            {"d", "tr"} <= {symbol.text.lower() for symbol in _symbols(side.parts)}
+            or (len(side.args) == 2 and any(symbol.text == "d" for symbol in _applied(side)))
+            for chain in self.chains
+            for side in chain.sides
         )
 
+    @cached_property
+    def counts(self) -> set[str]:
+        """Letters that may be sizes: the usual ones, where something is divided by them or their root is taken."""
+        measures = [node.args[-1] for node in self.nodes if node.kind in ("fraction", "sqrt")]
+        measures += [a for n in self.nodes if n.kind == "product" for sign, a in zip(n.text, n.args) if sign == "/"]
+        factors = _symbols(f for node in measures for f in (node.args if node.kind == "product" else [node]))
+        return {factor.text for factor in factors if not factor.bold} & COUNTS
 
-def _is_update(chain: Chain) -> bool:
-    return chain.assigns or any(node == chain.sides[0] for side in chain.sides[1:] for node in side.parts)
+
+def _symbols(nodes: Iterable[Node]) -> list[Node]:
+    return [node for node in nodes if node.kind == "symbol"]
+
+
+def _scripts(node: Node, kind: str) -> list[str]:
+    return [script.text for script in node.args if script.kind == kind]
+
+
+def _applied(node: Node) -> Iterator[Node]:
+    """The symbols of a product that a bracket follows directly."""
+    for sign, symbol, after in zip(node.text[1:], node.args, node.args[1:]) if node.kind == "product" else ():
+        bracket = after.args[0] if after.kind == "scripted" else after
+        if sign == " " and symbol.kind == "symbol" and bracket.kind == "bracket" and bracket.text in "([":
+            yield symbol
+
+
+def _is_update_or_value(chain: Chain) -> bool:
+    head, *rest = chain.sides
+    return chain.assigns or chain.sides[-1].kind == "number" or any(head in side.parts for side in rest)

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from ...terms import as_term, build, dim, number, variable
 from .arrays import EXAMPLE, OWN, Array, Misfit
-from .names import LABEL
 from .scope import Scope
+from .scripts import LABEL
 from .syntax import Name, Node, Unreadable
 from .vocabulary import WEIGHTS, is_label
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ...terms import Term
 from .habits import Habits
-from .names import Dialect, Resolver
+from .names import Resolver
+from .scripts import Dialect
 from .sorting import BACKWARDS, DIRECTED, Definition, Sorter
 from .sources import Passage, Source
 from .statements import Chain, StatedShape, Statements

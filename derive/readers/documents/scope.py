@@ -7,7 +7,7 @@ from .arrays import EXAMPLE, Array, Misfit
 from .choices import Choices
 from .context import Context, Gradient, Meaning
 from .inputs import Inputs
-from .names import LABEL
+from .scripts import LABEL
 from .sorting import Definition
 from .syntax import Name, Node, Unreadable
 from .vocabulary import DELTA, is_loss

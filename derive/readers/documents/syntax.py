@@ -214,6 +214,11 @@ class Node:
         return not self.has(*UNREADABLE, "unreadable")
 
     @cached_property
+    def free_letters(self) -> set[str]:
+        letters = {*self.indices, self.example, *(letter for arg in self.args for letter in arg.free_letters)} - {""}
+        return letters - set(self.text) if self.kind in ("sum", "prod") else letters
+
+    @cached_property
     def called(self) -> set[Name]:
         return {node.args[0].name for node in self.parts if node.kind == "call"}
 

@@ -1,0 +1,141 @@
+"""The scripts of a symbol. Each is part of its name (`W_{hh}`, `a^{[l]}`), an index (`x_j`, `x^{(i)}`) or an
+operation (`W^T`, `x^2`); the document's habits say which."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from enum import Enum
+
+from .habits import Habits
+from .syntax import Name, Node, Step
+from .vocabulary import VALUE_WORDS, WEIGHTS
+
+LABEL = "y"  # the index of the right class, as in `p_y` and `1[j = y]`
+_NO_LOSS = dict(zip("CEℓl", "𝐶𝐸𝓁𝑙"))  # for a cell state or logits, which are told from a loss by the font
+_PART = re.compile(r"[\[(⟨<][^\[\]()⟨⟩<>]*[\])⟩>]|`[^`]*`|['*⊤]|T$|[^\[(⟨<`'*⊤]+?(?=$|T$|[\[(⟨<`'*⊤])|.")  # [l], T
+_NO_EXPONENT = re.compile(r"[\[(]?(?:[a-z]{2,}|[A-Z]+|`\w+`|[fioxhcgq-v])[\])]?")  # W^{hh}, W^Q, b^f
+
+
+class Dialect(Enum):
+    """Readings of subscripts that change the whole document."""
+
+    PLAIN = "plain"
+    EXAMPLES = "the subscript i or n counts examples"
+    LAYERS = "each index letter stands for its own layer"
+
+
+class Scripts(ABC):
+    def __init__(self, habits: Habits, dialect: Dialect) -> None:
+        self.habits, self.dialect = habits, dialect
+
+    @abstractmethod
+    def resolve(self, node: Node) -> Node: ...
+
+    def symbol(self, symbol: Node) -> Node:
+        base = _NO_LOSS[symbol.text] if symbol.text in self.habits.lookalikes else symbol.text
+        node = replace(symbol, kind="name", args=(), text="", name=Name(base))
+        operations: list[Node] = []
+        for script in symbol.args:
+            if base in "𝟙I" and script.args and script.args[0].kind == "relation":
+                return self.resolve(script.args[0])
+            if script.kind == "sub":
+                node = self.subscript(node, script.text)
+            elif base == "e" and script.args and not re.fullmatch(r"[T⊤]|[\[(]\w[\])]", script.text):
+                return symbol.over("call", replace(node, name=Name("exp")), self.resolve(script.args[0]))
+            else:
+                node = self.superscript(node, script, operations)
+        node = self.in_dialect(node)
+        for operation in operations:
+            node = symbol.over(operation.kind, node, *operation.args)
+        return node
+
+    def in_dialect(self, node: Node) -> Node:
+        name, letters = node.name, "".join(node.indices)
+        if name.base == "δ" and len(node.indices) == 2 and not (name.step or node.example):
+            return replace(node, kind="kronecker", name=Name(""))
+        if self.dialect is Dialect.LAYERS and letters.isalpha() and not name.step:
+            return _stepped(node, Step("layer", sum(map(ord, letters)) // len(letters) - ord("i")))
+        if self.dialect is Dialect.EXAMPLES and name.base not in WEIGHTS | {"b", "β", "γ"}:
+            example = next((index for index in node.indices if index in "in"), "")
+            return replace(
+                node, example=node.example or example, indices=tuple(i for i in node.indices if i != example)
+            )
+        return node
+
+    def subscript(self, node: Node, text: str) -> Node:
+        base, habits = node.name.base, self.habits
+        if (base, text) in habits.named_subscripts:
+            return _labelled(node, text)
+        text = re.sub(r"y(?:_\w+|\(\w\))", LABEL, text)
+        numbered = base in habits.numbered or base in "δℒLJ"
+        for part in text.strip("()[]").split(","):
+            step = None if node.name.step else Step.parse(part)
+            if step and (step.letter in habits.steps["sub"] if step.letter else numbered):
+                node = _stepped(node, step)
+            elif (part.isdigit() and not numbered and len(part) < 3) or self.are_indices(part, base, text):
+                node = replace(node, indices=(*node.indices, *re.findall(r"\w'?", part)))
+            else:
+                node = _labelled(node, part)
+        return node
+
+    def are_indices(self, part: str, base: str, subscript: str) -> bool:
+        """Index letters are; and so are any letters where the symbol elsewhere takes as many indices."""
+        letters, count = part.replace("'", ""), len(subscript.replace(",", ""))
+        if not letters.isalpha() or letters.lower() in VALUE_WORDS or (part == "in" and "n" not in self.habits.indices):
+            return False
+        familiar = (base, count) in self.habits.indexed and letters.islower() and count < 4
+        kronecker = base == "δ" and count == 2 and len(set(subscript)) > 1
+        return set(letters) <= self.habits.indices or kronecker or (familiar and (count > 1 or base not in "WU"))
+
+    def superscript(self, node: Node, script: Node, operations: list[Node]) -> Node:
+        """Adds the operations that it finds to `operations`."""
+        parts = _PART.findall(script.text)
+        for part in parts:
+            inner, enclosed = part.strip("[]()⟨⟩<>"), part[0] in "[(⟨<"
+            step = Step.parse(inner)
+            if part in ("T", "⊤", "'", "`T`"):
+                operations.append(Node("prime" if part == "'" else "transpose"))
+            elif step and step.letter and not step.offset and self.is_example(step.letter, enclosed, node.name):
+                node = replace(node, example=step.letter)
+            elif step and not node.name.step and (enclosed or self.is_layer(step, node.name)):
+                node = _stepped(node, step)
+            elif part == "2" and node.name.base in self.habits.variances:
+                node = _labelled(node, "²")
+            elif len(script.args) == len(parts) == 1 and not _NO_EXPONENT.fullmatch(part):
+                operations.append(Node("power", (self.resolve(script.args[0]),)))
+            elif re.fullmatch(r"-?\d+", part):
+                operations.append(Node("power", (script.over("number", text=part),)))
+            else:
+                node = _labelled(node, inner)
+        return node
+
+    def is_layer(self, step: Step, name: Name) -> bool:
+        return step.letter in self.habits.steps["sup"] or (name.base in self.habits.layered and step.letter in "nN")
+
+    def is_example(self, letter: str, enclosed: bool, name: Name) -> bool:
+        if name.base in WEIGHTS:
+            return False
+        if letter in self.habits.steps["sup"]:
+            return letter == "i" and enclosed and name.base in "xy"
+        return letter == "i" or letter in self.habits.summed or (enclosed and letter in "jkmnps")
+
+    def size(self, node: Node, subject: Node) -> Node:
+        """A dim, as a name. Its scripts are all part of that, and may follow the layer of the shape's subject."""
+        core = node.args[0] if node.kind == "bracket" else node
+        if core.kind != "symbol":
+            text = "".join(part.text for part in node.parts if part.kind in ("symbol", "number"))
+            return replace(node.over("name"), name=Name(text if core.kind == "number" else text + "x"))
+        name = replace(node.over("name"), name=Name(core.text))
+        layers = {"", *self.habits.steps["sup"], *(other.step.letter for other in subject.names if other.step)}
+        for script in core.args:
+            step = Step.parse(script.text.strip("[]()"))
+            name = _stepped(name, step) if step and step.letter in layers else _labelled(name, script.text)
+        return name
+
+
+def _stepped(node: Node, step: Step) -> Node:
+    return replace(node, name=node.name._replace(step=step))
+
+
+def _labelled(node: Node, label: str) -> Node:
+    return replace(node, name=node.name._replace(label=node.name.label + label.replace("`", "")))
