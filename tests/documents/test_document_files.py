@@ -95,6 +95,20 @@ def test_a_broken_notebook_is_an_error(checked, text):
     assert [error.code for error in checked(text, "notes.ipynb").errors] == ["notebook"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$L = (a - y)^2$. Dropping the constant, $\frac{dL}{da} = a - y$.",
+        r"$L = -y \log a - (1 - y) \log(1 - a)$. A positive example has $\frac{dL}{da} = -\frac{1}{a}$.",
+        r"$J = (wx - y)^2 + \lambda w^2$. The penalty gives $\frac{dJ}{dw} = 2 \lambda w$.",
+        r"$g(x) = \max(\alpha x, x)$ has $g'(x) = \alpha$ on the left.",
+        r"$\ell = \log w$. We minimise its negative: $\frac{dJ}{dw} = -\frac{1}{w}$.",
+    ],
+)
+def test_what_the_prose_qualifies_raises_no_alarm(checked, text):
+    assert verdicts(checked(text)) == ["skipped"]
+
+
 def test_a_stated_shape_is_a_claim(checked):
     text = "$W: (n, p)$ and $x: (p, 1)$ give $z = Wx$.\n\n$z$ has shape $(n, 1)$.\n\n$dW$ has shape $(p, n)$."
     claims = checked(text).claims

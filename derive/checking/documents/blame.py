@@ -19,9 +19,10 @@ from ...readers.documents.sources import Passage
 from ...readers.documents.syntax import Name, Node, Unreadable
 from ...readers.documents.tokens import tokenize
 from ...readers.documents.vocabulary import is_loss
-from .search import Outcome, Phase, Search
+from ...terms import subterms
+from .search import CASES, Outcome, Phase, Search
 
-_SHORT = 30  # symbols
+_SHORT, _SENTENCE = 30, 120  # in symbols, and in characters
 _MOST_REPAIRS, _MOST_OF_SHAPE, _READINGS_OF_A_REPAIR = 40, 24, 3
 
 
@@ -88,14 +89,36 @@ def _is_closed(reading: Reading, anchored: bool) -> bool:
         return False
     if reading.misfit:
         return reading.misfit.stated and len(context.nodes) < _SHORT
-    if reading.open_ended or reading.abstract > 2:
-        return False  # the prose may name the function, or say which paths a gradient stands for
+    if reading.open_ended or reading.abstract > 2 or _changes_loss(reading) or _may_be_partial(reading, anchored):
+        return False
     sketchy = any((node.kind == "derivative" and not node.is_of_loss) or "…" in node.indices for node in side.parts)
     if sketchy or not side.names or Name("d") in side.names or context.hints or len(head.free_letters) > 2:
         return False
     from_below = any(context.outline.distance(d.place, context.position)[1] for d in reading.definitions)
     across_layers = any(name.step != other.step for name, other in reading.respelt.items())
     return anchored or not (from_below or across_layers)
+
+
+def _may_be_partial(reading: Reading, anchored: bool) -> bool:
+    """Whether the formula may be meant for one case, or for one term of the loss."""
+    assert reading.sides
+    left, right = ({t for t in subterms(side) if t.op == "variable" or t.op in CASES} for side in reading.sides)
+    return not anchored and (
+        bool(left - right) or _is_hedged(reading, "special case") or _is_hedged(reading, "constants")
+    )
+
+
+def _is_hedged(reading: Reading, topic: str) -> bool:
+    return reading.context.outline.source.mentions(topic, reading.context.position, _SENTENCE)
+
+
+def _changes_loss(reading: Reading) -> bool:
+    """A `J` that is taken for `ℓ` may as well be `-ℓ`."""
+    return any(
+        is_loss(name) and {name.base, other.base} - {"L", "ℒ"}
+        for name, other in reading.respelt.items()
+        if name.base != other.base
+    )
 
 
 class _Mender:
@@ -120,12 +143,12 @@ class _Mender:
         """A δ that may be defined by this very formula, or a loss that is only customary, has no sign to get wrong."""
         reading, head = self.failed[0], self.context.sides[0]
         undefined_error = head.kind == "name" and not any(d.name == head.name for d in reading.definitions)
-        values_count = not (undefined_error or reading.misfit or self.context.customs)
+        values_count = not (undefined_error or reading.misfit or self.context.customs or _changes_loss(reading))
         if values_count:
             yield from repairs.of_sign()
         if not reading.scalars:
             yield from islice(repairs.of_shape(), _MOST_OF_SHAPE)
-        if values_count:
+        if values_count and not _is_hedged(reading, "constants"):
             counts = [name.base for d in reading.definitions for name in d.body.names if name.base in "mnN"]
             yield from repairs.of_factor(list(dict.fromkeys(counts)))
         if final and not self.context.customs:
@@ -144,7 +167,7 @@ class _Mender:
     def in_loss(self) -> Mended | None:
         """A wrong sign in the loss. Once found it is kept, so that it is held against one claim only."""
         corrections = self.context.outline.corrections
-        for definition in dict.fromkeys(self.failed[0].definitions):
+        for definition in () if _changes_loss(self.failed[0]) else dict.fromkeys(self.failed[0].definitions):
             if (
                 not definition.place
                 or not definition.chain

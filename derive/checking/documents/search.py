@@ -25,7 +25,8 @@ from ...terms import Term, number, subterms
 _MANY, _SOME, _FEW = 40, 14, 7
 _THOROUGH = 4  # times as many, before a formula is rejected
 _FULL_EFFORT_UP_TO = 40  # equalities in a document, and symbols in an equality; past that each gets fewer readings
-_CASES, _POINTS_FOR_CASES = ("where", "relu", "maximum", "minimum", "abs", "sign", "gt", "lt", "ge", "le", "eq"), 8
+CASES = ("where", "relu", "maximum", "minimum", "abs", "sign", "gt", "lt", "ge", "le", "eq")
+_POINTS_FOR_CASES = 8
 
 
 class Phase(NamedTuple):
@@ -135,7 +136,7 @@ class Search:
         return self.screened[key]
 
     def agree(self, left: Term, right: Term, may_vanish: bool) -> bool:
-        points = _POINTS_FOR_CASES if any(term.op in _CASES for term in subterms(left, right)) else 1
+        points = _POINTS_FOR_CASES if any(term.op in CASES for term in subterms(left, right)) else 1
         vanishes = True
         for sampler in (Sampler(self.seed + point, [left]) for point in range(points)):
             if not sampler.agree(left, right):

@@ -103,8 +103,8 @@ class Scripts(ABC):
                 node = _labelled(node, "²")
             elif len(script.args) == len(parts) == 1 and not _NO_EXPONENT.fullmatch(part):
                 operations.append(Node("power", (self.resolve(script.args[0]),)))
-            elif re.fullmatch(r"-?\d+", part):
-                operations.append(Node("power", (script.over("number", text=part),)))
+            elif re.fullmatch(r"-?\d+|-", part):  # the - of ^{-T}
+                operations.append(Node("power", (script.over("number", text="-1" if part == "-" else part),)))
             else:
                 node = _labelled(node, inner)
         return node

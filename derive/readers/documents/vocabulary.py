@@ -30,6 +30,9 @@ PROSE = {
     "identity": r"linear activation|identity (?:function|activation)|恒等",
     "one-hot": r"one[- ]?hot|1-of-|独热|獨熱|원[- ]?핫|sums? (?:up )?to (?:1|one)|和为\s*1",
     "symmetric": r"sym+[eé]tri|sim[eé]tri|对称|對稱|対称|대칭|симметр|covarian|协方差",
+    "constants": r"constant|ignor|absorb|\bdrop|\bomit|neglect|up to a|忽略|省略|常数|常數|系数|定数|상수|констант",
+    "special case": r"\b(?:if|when|assum\w+|suppos\w+|case|only|cuando|quando|lorsque|wenn|если)\b"
+    r"|如果|若|当|當|假设|場合|경우",
     "shape": r"shape|size|dimensi|\bdims?\b|matri[xzc]|vector|维|維"
     r"|形状|大小|矩阵|向量|次元|行列|차원|크기|размер|taille|tama",
 }
