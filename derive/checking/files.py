@@ -63,7 +63,7 @@ def open_file(path: str, settings: Settings) -> Problem | FileResult:
     if Path(path).suffix.lower() in DOCUMENTS:
         from .documents import check_document
 
-        return _attempt(FileResult, path, lambda: check_document(path, settings), seconds)
+        return _attempt(FileResult, path, lambda: check_document(read_text(path), path, settings), seconds)
     if is_python(path) and _declares_inputs(path):
         from .code import check_module
 

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..checking.documents import extract
+from ..checking.files import read_text
 from ..checking.targets import DOCUMENTS
 from ..terms import InputError
 from .shared import add_settings, complain, require_not_input, settings_of, write_output
@@ -20,7 +21,7 @@ def run(arguments: Namespace) -> int:
     if Path(path).suffix.lower() not in DOCUMENTS:
         raise InputError("usage", f"{path} is not a document", help=f"name a file that ends in {', '.join(DOCUMENTS)}")
     require_not_input(arguments.output, [path])
-    text, result = extract(path, settings_of(arguments))
+    text, result = extract(read_text(path), path, settings_of(arguments))
     for error in result.errors:
         complain(error, result)
     write_output(arguments.output, text, [path])

@@ -77,9 +77,10 @@ def test_latex_has_macros_comments_and_sections(checked):
         \section{One} $y = x^2$ % $\slope{y} = 7$
         \[ \slope{y} = 2x \]
         \section{Two} $y = t^3$
-        \begin{equation} \slope[t]{y} = 2t^2 \label{eq:cube} \end{equation}"""
+        \begin{equation} \slope[t]{y} = 2t^2 \label{eq:cube} \end{equation}
+        \def\be{\begin{equation}} \def\ee{\end{equation}} \be y' = 3t^2 \ee"""
     claims = checked(text, "notes.tex").claims
-    assert [(claim.line, claim.verdict) for claim in claims] == [(3, "proved"), (5, "refuted")]
+    assert [(claim.line, claim.verdict) for claim in claims] == [(3, "proved"), (5, "refuted"), (6, "proved")]
 
 
 def test_a_notebook_counts_lines_within_cells(checked):
@@ -116,6 +117,16 @@ def test_a_stated_shape_is_a_claim(checked):
         (3, "proved", None),
         (5, "ill-shaped", "(n, p)"),
     ]
+
+
+def test_a_shape_in_numerator_layout_is_not_rejected(checked):
+    text = "$W: (n, p)$ and $x: (p, 1)$ give $z = Wx$.\n\n" r"$\frac{\partial L}{\partial W}$ has shape $(p, n)$."
+    assert checked(text).claims[-1].verdict == "skipped"
+
+
+def test_a_column_is_not_confirmed_as_the_shape_of_a_row(checked):
+    claims = checked("$W: (1, 4)$\n\n$dW$ has shape $(4, 1)$.").claims
+    assert "proved" not in [claim.verdict for claim in claims]
 
 
 def test_a_slip_in_the_loss_is_held_against_one_gradient(checked):

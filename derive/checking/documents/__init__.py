@@ -12,15 +12,14 @@ from ...readers.proof import read_proof
 from ...report import FileResult
 from ...terms import Diagnostic
 from ..claims import check_problem
-from ..files import read_text
 from ..settings import Settings
 from .listing import listing
 from .results import Checked
 from .stated_shapes import check_shape
 
 
-def check_document(path: str, settings: Settings) -> FileResult:
-    document = Document(read_text(path), path)
+def check_document(text: str, path: str, settings: Settings) -> FileResult:
+    document = Document(text, path)
     claims = [checked.result for checked in _check_formulas(document, settings)]
     result = FileResult(path, claims, document.errors, texts=document.texts)
     for block in document.source.proof_blocks:
@@ -33,9 +32,9 @@ def check_document(path: str, settings: Settings) -> FileResult:
     return result
 
 
-def extract(path: str, settings: Settings) -> tuple[str, FileResult]:
+def extract(text: str, path: str, settings: Settings) -> tuple[str, FileResult]:
     """The document as a proof file, and what could not be read."""
-    document = Document(read_text(path), path)
+    document = Document(text, path)
     checked = sorted(
         _check_formulas(document, settings), key=lambda each: (each.result.cell or 0, each.result.line or 0)
     )

@@ -26,6 +26,8 @@ def check_shape(document: Document, shaped: Shaped) -> ClaimResult | None:
         return skipped(
             name, place, Unreadable("it differs from the shapes stated elsewhere, which may be of other values")
         )
+    if shaped.subject.kind == "derivative" and inferred.dims == [dim.name for dim in reversed(shaped.dims)]:
+        return skipped(name, place, Unreadable("it is the shape of the transposed gradient, as in numerator layout"))
     spelt = [_spelling(size, [shaped, *inferred.reading.shapes]) for size in inferred.dims]
     first, last = shaped.dims[0], shaped.dims[-1]
     separator = place.page.visible[first.end : shaped.dims[1].start] if shaped.dims[1:] else ""
@@ -57,7 +59,10 @@ def _is_sure(outline: Outline, shaped: Shaped, inferred: Inferred) -> bool:
     """A shape in other letters, or of a name that is shaped or defined in several ways, may be another value's."""
     letters = {dim.name[:2] for other in inferred.reading.shapes for dim in other.dims} | {("1", "")}
     rivals = [
-        (a, b) for a in inferred.reading.shapes for b in outline.shapes if a.subject == b.subject and b is not shaped
+        (a, b)
+        for a in (*inferred.reading.shapes, *[shaped] * (shaped.subject.kind == "name"))
+        for b in outline.shapes
+        if a.subject == b.subject and b is not shaped
     ]
     position = shaped.statement.place.position
     return (

@@ -69,7 +69,8 @@ class _ShapeReader(Derivatives):
         if not any(known) or len(found) != len(claimed) or self.reading.doubts or self.reading.liberties:
             return None
         if all(size == other or not stated for size, other, stated in zip(found, claimed, known)):
-            return Inferred(None, self.reading)
+            turned = len(found) == 1 and len(self.claimed) == 2 and bool(value.row) != (self.claimed[0] == UNIT)
+            return None if turned else Inferred(None, self.reading)  # rows and columns are told apart too loosely
         sizes = iter(found)
         return (
             Inferred([d if d == UNIT else self.dims[next(sizes)] for d in self.claimed], self.reading)

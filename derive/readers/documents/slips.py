@@ -8,6 +8,8 @@ from typing import NamedTuple
 from .sources import Passage, balanced
 from .syntax import Node, Step
 
+_ACTIVATED = dict(zip("azAZ", "zaZA"))  # the values after and before an activation
+
 
 class Repair(NamedTuple):
     slip: str
@@ -141,6 +143,11 @@ def _misspellings(node: Node, text: str, letters: list[str]) -> Iterator[tuple[s
                 "belongs to the wrong layer",
                 re.sub(rf"([\^_]\{{[\[(]?\s*){written}", rf"\g<1>{moved}", braced, count=1),
             )
+    if (letter := (node.variable or node).name.base) in _ACTIVATED:
+        yield (
+            f"has `{letter}` where `{_ACTIVATED[letter]}` is meant",
+            re.sub(rf"(?<![\\a-ce-z]){letter}", _ACTIVATED[letter], text, count=1),
+        )
     if node.kind == "call" and not node.text and len(node.args) == 2:
         yield "is missing its prime", re.sub(r"(\\left\s*)?\(", r"'\g<0>", text, count=1)
 

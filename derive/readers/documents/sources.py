@@ -33,6 +33,9 @@ _LATEX_ASIDES = re.compile(
     r"|\\begin\{(?P<env>verbatim|lstlisting|minted|comment|tikzpicture)\}.*?(?:\\end\{(?P=env)\}|\Z)",
     re.DOTALL,
 )
+_DELIMITER = re.compile(
+    rf"\\(?:newcommand|def)\{{?(?P<name>\\[a-zA-Z]+)\}}?\s*\{{\\(?P<end>begin|end)\{{(?:{_ENVIRONMENTS})\*?\}}\}}"
+)
 _LATEX_HEADING = re.compile(r"\\(?:chapter|(?:sub)?section)\b")
 _DIRECTIVE = re.compile(r"\s*derive:\s*(.*?)\s*\Z", re.DOTALL)
 
@@ -165,6 +168,7 @@ def read_source(text: str, suffix: str) -> Source:
         source.pages.append(page)
         if suffix == ".tex":
             _hide(source, page, _LATEX_ASIDES)
+            _spell_out_delimiters(page)
             source.headings += [match.start() for match in _LATEX_HEADING.finditer(page.visible)]
             source.formulas += _formulas(page)
         else:
@@ -220,6 +224,13 @@ def _hide(source: Source, page: Page, asides: re.Pattern[str]) -> None:
         return match[0] if match[0] in ("\\\\", "\\%") else page.blank(*match.span())
 
     page.visible = asides.sub(hidden, page.visible)
+
+
+def _spell_out_delimiters(page: Page) -> None:
+    r"""Puts `\[` and `\]` in place of the document's own `\be` and `\ee`."""
+    own = {match["name"]: r"\[" if match["end"] == "begin" else r"\]" for match in _DELIMITER.finditer(page.visible)}
+    text = _DELIMITER.sub(lambda match: page.blank(*match.span()), page.visible)
+    page.visible = re.sub(r"\\[a-zA-Z]+", lambda match: own.get(match[0], match[0]).ljust(len(match[0])), text)
 
 
 def _formulas(page: Page) -> list[Formula]:

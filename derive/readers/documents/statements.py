@@ -51,7 +51,7 @@ class Statements:
         self.chains: list[Chain] = []
         self.shapes: list[StatedShape] = []
         self.subjects: list[tuple[Node, Passage]] = []  # expressions that stand alone, to which a shape may be given
-        self.sure = True
+        self.sure = True  # that they are what a sentence is about, and not just the last symbol in it
         self.hints: list[Node] = []
         for formula in formulas:
             self.read(formula)
@@ -76,9 +76,9 @@ class Statements:
         if len(formula.before) > 3 * _NEARBY or (self.hints and self.hints[0].args[1].kind == "number" and not near):
             self.hints = []
         self.read_annotations(tokens, place)
-        about_shapes = near and bool(_SHAPE_WORDS.search(formula.before + formula.after[:20]))
-        if not about_shapes:
-            self.sure = not self.subjects or bool(re.search(r"[,.;，。；\n]", formula.before))
+        about_shapes = near and bool(
+            _SHAPE_WORDS.search(formula.before + formula.after[:20]) or formula.before.strip() in (":", "：")
+        )
         count, hints = len(self.chains), self.hints
         for number, row in enumerate(_rows(tokens)):
             self.read_row(row, formula, about_shapes and not number)
@@ -118,17 +118,17 @@ class Statements:
             ):
                 self.sure &= not _RESPECTIVELY.search(formula.before + formula.after[:20])
                 if sides[1:] and not _dims(sides[0]) and sides[0]:
-                    self.subjects = [(_side(sides[0]), place)]
+                    self.subjects, self.sure = [(_side(sides[0]), place)], True
                 self.give_shape(dims, place, last_only=in_prose)
                 continue
             elif sides[1:] and len(split(piece, "≈")) == 1:
                 chains.append(chain := self.add_chain(sides, formula))
                 chain.assigns = any(token.text == "←" for token in piece)
-                self.subjects = [(chain.sides[0], chain.places[0])]
+                self.subjects, self.sure = [(chain.sides[0], chain.places[0])], True
             elif piece:
                 listed = separator == "," and not chains
+                self.sure = listed or not self.subjects or bool(re.search(r"[,.;，。；\n]", formula.before))
                 self.subjects = [*self.subjects * listed, (_side(piece), place)]
-                self.sure = self.sure or not in_prose
                 in_prose = False
             if member and (dims := _space(member[0])) is not None:
                 self.sure = True
