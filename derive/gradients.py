@@ -157,7 +157,8 @@ def _lookup(problem: Problem, name: str) -> Term:
     if name not in problem.values:
         _require_readable(problem)
         close = get_close_matches(name, problem.values, 1) or [n for n in problem.values if n.lower() == name.lower()]
-        help = f"the nearest name is `{close[0]}`" if close else f"it has {', '.join(list(problem.values)[:30])}"
+        names = ", ".join(list(problem.values)[:30]) or "no names"
+        help = f"the nearest name is `{close[0]}`" if close else f"it has {names}"
         raise InputError("unknown-name", f"{problem.path} neither declares nor defines `{name}`", help=help)
     return problem.values[name]
 

@@ -278,7 +278,7 @@ def _parameters(term: Term, dims: Sequence[Dim]) -> Iterator[Edit]:
         for axis in range(x.rank + (op == "stack")):
             yield Edit(
                 term.with_args(*term.args, axis=axis),
-                1.2,
+                0.9 if term.fault and term.fault.term is term else 1.2,
                 f"`{op}` has to run along axis {axis}",
                 f"write `axis={axis}`",
             )

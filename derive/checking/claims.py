@@ -132,7 +132,9 @@ def _whole(results: list[ClaimResult], **about: Any) -> ClaimResult:
     worst, failed = min(results, key=lambda result: VERDICTS.index(result.verdict)), _failed_step(results)
     told = results[failed - 1] if failed else worst
     for result in results:
-        if result.internal and result is not told and result.diagnostic:
+        if not (result.diagnostic and told.diagnostic) or result is told:
+            continue
+        if result.internal or (result.verdict in WRONG and result.diagnostic.span != told.diagnostic.span):
             told = _noted(told, result.diagnostic.message)
             break
     return replace(

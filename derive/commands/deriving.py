@@ -5,16 +5,15 @@ from collections.abc import Sequence
 
 from ..api import NOTHING_CHECKED, Report
 from ..checking.files import open_file
-from ..checking.targets import resolve
 from ..derivation.document import derivation
 from ..derivation.record import Derivation
-from ..terms import Diagnostic
+from ..terms import Diagnostic, InputError
 from .shared import add_settings, complain, settings_of
 
 
 def add_options(parser: ArgumentParser, *, one_target: bool) -> None:
     if one_target:
-        parser.add_argument("target", metavar="TARGET", help="a file or a built-in proof")
+        parser.add_argument("target", metavar="TARGET", help="a file, a folder or a built-in proof")
         parser.add_argument("claim", nargs="?", metavar="CLAIM", help="a claim's name or line (default: all)")
     else:
         parser.add_argument("targets", nargs="+", metavar="TARGET", help="a file, a folder or a built-in proof")
@@ -22,13 +21,22 @@ def add_options(parser: ArgumentParser, *, one_target: bool) -> None:
     add_settings(parser)
 
 
-def derive_target(target: str, arguments: Namespace, *, curves: bool = False) -> Derivation:
-    """What cannot be read is shown on standard error, and the rest is derived."""
-    settings = settings_of(arguments)
-    source = open_file(resolve(target), settings)
-    for error in source.errors:
-        complain(error, source)
-    return derivation(source, settings, getattr(arguments, "claim", None), brief=arguments.brief, curves=curves)
+def derive_files(paths: Sequence[str], arguments: Namespace, *, curves: bool = False) -> list[Derivation]:
+    """What cannot be read is shown on standard error, and the rest is derived. Any file may hold the CLAIM."""
+    settings, wanted = settings_of(arguments), getattr(arguments, "claim", None)
+    derivations: list[Derivation] = []
+    misses: list[InputError] = []
+    for path in paths:
+        source = open_file(path, settings)
+        for error in source.errors:
+            complain(error, source)
+        try:
+            derivations.append(derivation(source, settings, wanted, brief=arguments.brief, curves=curves))
+        except InputError as miss:
+            misses.append(miss)
+    if misses and not any(derived.sections for derived in derivations):
+        raise misses[0]
+    return derivations
 
 
 def status_of(derivations: Sequence[Derivation], arguments: Namespace) -> int:

@@ -4,9 +4,10 @@ import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 
+from ..checking.targets import expand
 from ..writers.explain import Explainer
 from ..writers.terminal import Terminal
-from .deriving import add_options, derive_target, status_of
+from .deriving import add_options, derive_files, status_of
 
 NARROWEST, WIDEST = 40, 110
 
@@ -16,8 +17,11 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    derivation = derive_target(arguments.target, arguments)
+    derivations = derive_files(expand([arguments.target]), arguments)
     terminal = Terminal(sys.stdout)
     columns = min(max(shutil.get_terminal_size((100, 24)).columns, NARROWEST), WIDEST)
-    terminal.write(Explainer(columns, terminal.page.encoding).lines(derivation))
-    return status_of([derivation], arguments)
+    explainer = Explainer(columns, terminal.page.encoding)
+    for number, derivation in enumerate([derived for derived in derivations if derived.sections or derived.setting]):
+        terminal.write([[]] * bool(number))
+        terminal.write(explainer.lines(derivation))
+    return status_of(derivations, arguments)

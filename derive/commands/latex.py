@@ -6,10 +6,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ..checking.targets import expand
 from ..terms import InputError
 from ..writers.latex import latex_document
 from ..writers.markdown import markdown_document
-from .deriving import add_options, derive_target, status_of
+from .deriving import add_options, derive_files, status_of
 from .shared import write_output
 
 ENGINES = ("pdflatex", "xelatex", "lualatex")
@@ -35,17 +36,15 @@ def run(arguments: Namespace) -> int:
         raise InputError("usage", "a fragment is not a whole document, so it makes no PDF", help="drop `--fragment`")
     if format == "pdf" and not engine:
         raise InputError("no-tex", "a PDF needs TeX, and none is on the PATH", help=_INSTALL)
-    derivation = derive_target(arguments.target, arguments)
-    if derivation.sections:
-        text = (
-            markdown_document(derivation)
-            if format == "markdown"
-            else latex_document(derivation, fragment=arguments.fragment)
-        )
-        write_output(
-            arguments.output, _compiled(text, engine) if format == "pdf" and engine else text, [derivation.result.path]
-        )
-    return status_of([derivation], arguments)
+    paths = expand([arguments.target])
+    derivations = derive_files(paths, arguments)
+    if shown := [derivation for derivation in derivations if derivation.sections]:
+        if format == "markdown":
+            text = "\n".join(map(markdown_document, shown))
+        else:
+            text = latex_document(*shown, fragment=arguments.fragment)
+        write_output(arguments.output, _compiled(text, engine) if format == "pdf" and engine else text, paths)
+    return status_of(derivations, arguments)
 
 
 def _compiled(text: str, engine: str) -> bytes:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..checking.targets import expand
 from ..writers.html import html_page
-from .deriving import add_options, derive_target, status_of
+from .deriving import add_options, derive_files, status_of
 from .shared import write_output
 
 
@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     paths = expand(arguments.targets)
-    derivations = [derive_target(path, arguments, curves=True) for path in paths]
+    derivations = derive_files(paths, arguments, curves=True)
     if any(derivation.sections for derivation in derivations):
         write_output(arguments.output, html_page(derivations), paths)
     return status_of(derivations, arguments)

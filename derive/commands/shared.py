@@ -8,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 
 from ..checking import Settings, load
-from ..checking.targets import resolve
+from ..checking.targets import expand
 from ..report import FileResult
 from ..terms import Diagnostic, InputError, Problem
 from ..writers.terminal import Terminal
@@ -42,7 +42,10 @@ def seconds(text: str) -> float:
 
 def load_target(target: str) -> Problem:
     """The file or built-in proof that `target` names. What could not be read is shown, and is in `.errors`."""
-    problem = load(resolve(target))
+    paths = expand([target])
+    if len(paths) != 1:
+        raise InputError("usage", f"{target} holds {len(paths)} files to check", help="name one file")
+    problem = load(paths[0])
     for error in problem.errors:
         complain(error, problem)
     return problem

@@ -9,8 +9,8 @@ from functools import cached_property
 from ..advice.algebra import Algebra
 from ..advice.backward import Calculus
 from ..advice.knowledge import Knowledge
+from ..advice.presentation import polished, swapped
 from ..advice.simplify import Simplifier
-from ..advice.workbench import polished, swapped
 from ..notation.boxes import EQUALS, fence, joined, primed
 from ..notation.matrix import slashed, term_box
 from ..notation.symbols import Symbols

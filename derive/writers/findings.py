@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..report import VERDICTS, ClaimResult, FileResult
+from ..report import VERDICTS, WRONG, ClaimResult, FileResult
 from ..terms import Diagnostic, Problem, Span
 from .styled import COLOURS, Line, Page, plain, printable
 
@@ -42,7 +42,8 @@ class Names:
 def claim_finding(claim: ClaimResult, strict: bool) -> Finding:
     span = Span(claim.line, claim.column or 1, claim.line, claim.column or 1, claim.cell) if claim.line else None
     diagnostic = claim.diagnostic or Diagnostic(claim.code or claim.verdict, claim.message or claim.name, span)
-    return Finding(claim.verdict, diagnostic, claim.status(strict))
+    level = claim.steps[claim.failed_step - 1] if claim.verdict in WRONG and claim.failed_step and claim.steps else None
+    return Finding(level or claim.verdict, diagnostic, claim.status(strict))
 
 
 def file_findings(file: FileResult) -> list[Finding]:

@@ -47,13 +47,16 @@ _LETTERS = {
 _TEXT_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327", "`'^~=u.\"rHvc"))
 
 
-def latex_document(derivation: Derivation, *, fragment: bool = False) -> str:
+def latex_document(*derivations: Derivation, fragment: bool = False) -> str:
     limit = FRAGMENT_EMS if fragment else PAGE_EMS
-    parts = [] if fragment else [_heading("section", _text(derivation.title))]
-    parts += [_block(block, limit) for block in derivation.setting]
-    for section in derivation.sections:
-        parts.append(_heading("subsection", f"{_text(section.title)} \\textmd{{\\textit{{({section.verdict})}}}}"))
-        parts += [_block(block, limit) for block in (section.statement, *section.blocks)]
+    parts: list[str] = []
+    for derivation in derivations:
+        parts += [_heading("section", _text(derivation.title))] * (not fragment or len(derivations) > 1)
+        parts += [_block(block, limit) for block in derivation.setting]
+        for section in derivation.sections:
+            title = f"{_text(section.title)} \\textmd{{\\textit{{({section.verdict})}}}}"
+            parts.append(_heading("subsection", title))
+            parts += [_block(block, limit) for block in (section.statement, *section.blocks)]
     body = re.sub(r"[^\x00-\x7f]", lambda match: _character(match[0]), "".join(parts))
     body = _FALLBACK * ("\\derivechar" in body) + _OPENING + body + "\\par\\endgroup\n"
     return body if fragment else f"{_PREAMBLE}{body}\\end{{document}}\n"

@@ -100,6 +100,19 @@ def test_an_input_is_never_overwritten(command, awkward):
     assert Path(awkward).read_text(encoding="utf-8") == AWKWARD
 
 
+@pytest.mark.parametrize("command", [["explain"], ["latex"], ["latex", "--format", "markdown"]])
+def test_a_folder_is_derived_file_by_file(command, tmp_path, capfd):
+    for name, power in ("square", 2), ("cube", 3):
+        claim = f'assert grad(t**{power}, t) == {power} * t**{power - 1}, "{name} rule"'
+        (tmp_path / f"{name}.proof").write_text(f"t: Real\n{claim}\n")
+    assert main([*command, str(tmp_path)]) == 0
+    out = capfd.readouterr().out
+    assert out.index("cube rule") < out.index("square rule") and out.count("documentclass") <= 1
+    assert main([*command, str(tmp_path), "square rule"]) == 0
+    assert "cube" not in capfd.readouterr().out
+    assert main([*command, str(tmp_path), "fourth rule"]) == 2
+
+
 def test_explain_survives_a_narrow_ascii_console(awkward):
     environment = os.environ | {"PYTHONIOENCODING": "ascii", "COLUMNS": "70"}
     done = subprocess.run(

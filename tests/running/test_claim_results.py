@@ -145,3 +145,18 @@ def test_spell_prints_the_fix_in_another_syntax(project):
 def test_a_fix_is_valid_in_a_file_that_shadows_built_ins():
     text = VECTORS + "cos = 2 * y\nassert grad(sum(sin(x)), x) == "
     assert derive.check_source(text + derive.check_source(text + "x").claims[0].fix).ok
+
+
+def test_a_chain_tells_each_wrong_step_under_its_own_verdict():
+    text = str(derive.check_source("x: Real(n)\ny: Real(p)\nassert x == 2 * x == y, 'c'"))
+    assert 'refuted: step 1 of claim "c"' in text and 'note: step 2 of claim "c"' in text
+
+
+def test_a_softmax_of_a_column_is_mended_by_its_axis():
+    [claim] = derive.check_source("z: Real(n, 1)\nassert sum(softmax(z)) == 1").claims
+    assert [edit.text for edit in claim.diagnostic.edits] == ["softmax(z, axis=0)"]
+
+
+@pytest.mark.parametrize(("name", "meant"), [("tan", "sin(x) / cos(x)"), ("log2", "log(2)"), ("rsqrt", "1 / sqrt")])
+def test_a_missing_function_is_not_taken_for_a_misspelt_one(name, meant):
+    assert meant in derive.check_source(f"x: Real\ny = {name}(x)").files[0].errors[0].help

@@ -16,7 +16,8 @@ def alike(a: Shape, b: Shape) -> bool:
 def _nudged_shape(term: Term) -> Shape:
     value, wrt = term.args[:2]
     if wrt.name is None:
-        raise ShapeError("wrt", f"`{term.op}` differentiates with respect to a name", "give the value a name first")
+        help = 'give the value a name first: `z = ...` in a proof file, `z = define("z", ...)` in SymPy'
+        raise ShapeError("wrt", f"`{term.op}` differentiates with respect to a name", help)
     if wrt.params.get("kind") == "Index":
         raise ShapeError("wrt", f"`{wrt.name}` holds integer labels, which have no derivative")
     if term.op in ("grad", "hessian") and squeezed(value.shape):
