@@ -10,23 +10,29 @@ from typing import Any
 
 from ..terms import Dim, Term, dim, number
 from .graph import rebuilt
-from .survey import LONG
+from .survey import LONG, Survey
 
 
-def miniatures(sides: Sequence[Term], lengths: Sequence[int]) -> Iterator[list[Term]]:
+def miniatures(sides: Sequence[Term], survey: Survey) -> Iterator[list[Term]]:
     """Well-shaped ones. A relation between lengths may be chance, and so may a number that equals a length."""
     for keeps_relations, scales_numbers in product((True, False), repeat=2):
-        small = rebuilt(sides, _Scale(lengths, keeps_relations, scales_numbers).applied)
-        if not any(side.fault for side in small):
+        scale = _Scale(survey, keeps_relations, scales_numbers)
+        small = rebuilt(sides, scale.applied)
+        if scale.is_faithful and not any(side.fault for side in small):
             yield small
 
 
 class _Scale:
-    def __init__(self, lengths: Sequence[int], keeps_relations: bool, scales_numbers: bool) -> None:
+    """Under an inverse the lengths keep their order too, since that decides which products are singular."""
+
+    def __init__(self, survey: Survey, keeps_relations: bool, scales_numbers: bool) -> None:
         self.short: dict[int, int] = {}
-        fresh = cycle([3, 4, 5, 2])
-        for length in sorted(lengths):
-            self.short[length] = (keeps_relations and self._related(length)) or next(fresh)
+        self.is_faithful, fresh = True, cycle([3, 4, 5, 2])
+        last = max([2, *[d.literal for shape in survey.shapes for d in shape if d.literal and d.literal <= LONG]])
+        for length in sorted([long.at({}) for long in survey.long]):
+            new = (keeps_relations and self._related(length)) or (last + 1 if survey.inverts else next(fresh))
+            self.is_faithful &= new > last or not survey.inverts
+            self.short[length] = last = new
         self.near = {old + k: new + k for k in (1, -1, 0) for old, new in self.short.items()}
         self.numbers = self.near if scales_numbers else {}
 

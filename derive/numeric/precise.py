@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .arithmetic import Arithmetic, Array
+from .arithmetic import Arithmetic, Array, TooLarge
 
 GUARD_DIGITS = 12
 _RANGE = 10**15  # of decimal exponents
@@ -134,6 +134,11 @@ class Precise(Arithmetic):
 
     def tied(self, a: Array, b: Array) -> Array:
         return np.where(self.subtract(a, b) == 0, b, a)
+
+    def eliminate(self, matrix: Array) -> tuple[Array, Array]:
+        if matrix.size * matrix.shape[-1] > 4 * self.limit:
+            raise TooLarge
+        return super().eliminate(matrix)
 
     def inv(self, matrix: Array) -> Array:
         return self.eliminate(matrix)[0]

@@ -22,9 +22,10 @@ class Survey:
         self.nodes = list(below(*roots))
         self.styles = [PLAIN, PLAIN, POSITIVE, SMALL]  # the likeliest to give a sharp comparison comes first
         self.is_deep = any(root.height > DEEP for root in roots)
+        self.inverts = any(node.op in _INVERTING for node in self.nodes)
         if self.is_deep:
             self.styles = [DAMPED] * (sum(map(_is_skip_connection, self.nodes)) > 20) + [CALM, SMALL, PLAIN]
-        elif any(node.op in _INVERTING for node in self.nodes):
+        elif self.inverts:
             self.styles[0] = DOMINANT
         self.order = max([root.order for root in roots], default=0)
         self.may_kink = any(root.may_kink for root in roots)

@@ -12,7 +12,7 @@ from .comparison import Comparison, Outcome
 from .evaluator import Evaluator
 from .exploration import ROOMY, crossings, is_always_singular, modest, scattered, typical_sizes
 from .miniature import miniatures
-from .points import DOMINANT, NEAR_IDENTITY, NEGATIVE, PLAIN, WIDE, Point
+from .points import NEAR_IDENTITY, NEGATIVE, PLAIN, WIDE, Point
 from .shrinking import roundest, smallest
 from .steering import steer
 from .trial import Bench, Evidence, Trial
@@ -38,6 +38,8 @@ class Witness:
         self.points, self.error, self.doubt = 0, 0.0, Outcome.OUTSIDE
         self._least = self.survey.sizes([1])
         self._bulk = self.survey.largest(self._least) if self.survey.long else 0
+        if self.survey.inverts and self._bulk > ROOMY:  # an inverse costs far more than its entries
+            self._bulk *= 10
         self._alarms: Counter[tuple[Outcome, bool]] = Counter()
 
     def confirm(self) -> None:
@@ -96,7 +98,7 @@ class Witness:
 
     @cached_property
     def _miniatures(self) -> list[Witness]:
-        found = miniatures(self.terms, [dim.at({}) for dim in self.survey.long])
+        found = miniatures(self.terms, self.survey)
         witnesses = [Witness(self.bench, left, right, domain, self.trial.deadline) for left, right, domain in found]
         for small in witnesses:
             small._miniatures = []
@@ -117,16 +119,16 @@ class Witness:
         """One look at the full size. High precision may not reach it; it has then confirmed the miniature's failure."""
         like = small.failure.evaluator.point if small and small.failure else self.bench.point({}, PLAIN, 0)
         sizes = {name: like.sizes.get(name, 2) for name in self._least}
-        style = NEAR_IDENTITY if self.styles[0] is DOMINANT else like.style
+        style = NEAR_IDENTITY if self.survey.inverts else like.style
         seen = self.trial.look(evaluator := self.bench.evaluator(self.bench.point(sizes, style, 0)))
         if seen.outcome is not Outcome.DIFFER:
             self._record(seen)
         else:
             self._weigh(evaluator.point, seen)
-        if self.doubt is Outcome.TOO_LARGE and small and small.failure:
-            self.doubt = Outcome.SUSPECT
-            if seen.is_gross and not evaluator.math.untypical:
+        if small and small.failure:
+            if self.doubt is Outcome.TOO_LARGE and seen.is_gross and not evaluator.math.untypical:
                 self.failure = Evidence(seen, evaluator)
+            self.doubt = Outcome.SUSPECT
 
     def _examine(self, at: Point | Evaluator) -> Comparison:
         """Records what float64 shows, or takes up the failure that it suggests."""

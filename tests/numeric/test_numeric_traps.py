@@ -142,6 +142,7 @@ W3: Real(768, 2304)
 dQ: Real(m, 768)
 X: Real(1024, 64)
 M: Real(16, 32)
+S: PosDef(64, 64)
 Z = H @ E.T
 P = softmax(Z)
 L = -sum(log(P[arange(m), y]))
@@ -187,6 +188,7 @@ grad(sum(M.reshape(512)**2), M) == M
 grad(sum(W * W.T), W) == 2 * W
 grad(trace(W @ W), W) == 2 * W
 grad(trace(E @ E.T), E) == E
+grad(logdet(S) + trace(X @ inv(S) @ X.T), S) == inv(S) - inv(S) @ inv(S) @ X.T @ X
 jacobian(softmax(q), q) == diag(softmax(q) * (1 - softmax(q)))
 hessian(mean(h**2), h) == 2 * eye(768) / 767
 hessian(logsumexp(E @ h), h) == E.T @ diag(softmax(E @ h)) @ E
@@ -232,6 +234,13 @@ def test_a_claim_that_is_defined_nowhere_is_neither(names, claim):
 def test_a_point_is_found_whatever_the_values_there():
     assert is_defined_somewhere(*sides(NAMES, "log(x - 50) == sqrt(50.01 - x)"))
     assert not is_defined_somewhere(*sides(NAMES, "log(x - 50) == sqrt(49.99 - x)"))
+
+
+@pytest.mark.parametrize("shape", ["100, 8", "1000, 128", "50257, 768"])
+def test_a_miniature_is_singular_where_the_full_size_is(shape):
+    names = f"X: Real({shape})\nh: Real(64)\nwide = X @ X.T * sum(h)\ntall = X.T @ X * sum(h)\n"
+    assert not witnessed(names, "inv(wide) @ wide == wide @ inv(wide)", thorough=False).points
+    assert witnessed(names, "inv(tall) @ tall == tall @ inv(tall)", thorough=False).points
 
 
 def test_a_failure_in_miniature_is_not_a_counterexample():
