@@ -23,14 +23,15 @@ def miniatures(sides: Sequence[Term], survey: Survey) -> Iterator[list[Term]]:
 
 
 class _Scale:
-    """Under an inverse the lengths keep their order too, since that decides which products are singular."""
+    """Under an inverse the lengths keep their order and parity too, which decide what is singular."""
 
     def __init__(self, survey: Survey, keeps_relations: bool, scales_numbers: bool) -> None:
         self.short: dict[int, int] = {}
         self.is_faithful, fresh = True, cycle([3, 4, 5, 2])
         last = max([2, *[d.literal for shape in survey.shapes for d in shape if d.literal and d.literal <= LONG]])
         for length in sorted([long.at({}) for long in survey.long]):
-            new = (keeps_relations and self._related(length)) or (last + 1 if survey.inverts else next(fresh))
+            unrelated = last + 2 - (length - last) % 2 if survey.inverts else next(fresh)
+            new = (keeps_relations and self._related(length)) or unrelated
             self.is_faithful &= new > last or not survey.inverts
             self.short[length] = last = new
         self.near = {old + k: new + k for k in (1, -1, 0) for old, new in self.short.items()}

@@ -80,6 +80,9 @@ class Trial:
         sums = [values[node] for node in nodes if node.op in _CANCELLING]
         if any(node.op in ("sqrt", "pow") and not values[node].all() for node in nodes):
             return True  # the root of a zero that may be a tiny negative
+        inverses = [values[node] for node in nodes if node.op in ("inv", "det")]
+        if any(abs(lanes - lanes[0]).max(initial=0) > 1e-3 * abs(lanes).max(initial=0) for lanes in inverses):
+            return True  # the matrix is singular but for rounding
         if not sums and not any(node.op == "inv" for node in nodes):
             return False
         large = abs(np.concatenate([values[node] for node in nodes], None))

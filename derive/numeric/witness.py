@@ -44,7 +44,8 @@ class Witness:
 
     def confirm(self) -> None:
         """Compares the sides at unequal sizes and at size 1."""
-        if self._bulk > ROOMY and (self._consult_miniatures() or self._bulk > _HEAVY):
+        has_positions = self._bulk and any(node.op == "arange" for node in self.survey.guarded)  # may set the domain
+        if self._bulk > (_HEAVY if has_positions else ROOMY) and (self._consult_miniatures() or self._bulk > _HEAVY):
             return
         for sizes in typical_sizes(self.survey):
             self._alarms.clear()
@@ -52,7 +53,9 @@ class Witness:
                 if not self.failure and sizes != self._least:
                     self._examine(self.bench.shared(self._least, self.styles[0], 0))
                 return
-        if self.survey.long:
+        # A fold can make a tie or a singular matrix. Otherwise a miniature must not stand in for an empty domain.
+        may_be_artefact = self.survey.inverts or any(node.op == "max" for node in self.survey.nodes)
+        if self.survey.long and (self.doubt is not Outcome.OUTSIDE or may_be_artefact):
             self._consult_miniatures()
 
     def search(self) -> None:

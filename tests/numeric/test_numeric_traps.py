@@ -143,6 +143,8 @@ dQ: Real(m, 768)
 X: Real(1024, 64)
 M: Real(16, 32)
 S: PosDef(64, 64)
+N: Real(10, 10)
+O: Real(11, 11)
 Z = H @ E.T
 P = softmax(Z)
 L = -sum(log(P[arange(m), y]))
@@ -175,6 +177,12 @@ diag(h) @ diag(h) == diag(h**2)
 sum(exp(diag(h))) == sum(exp(h)) + 768 * 767
 (W + eye(768)) @ h == W @ h + h
 grad(trace(W) * sum(W), W) == eye(768) * sum(W) + trace(W)
+"""
+LONG_NOWHERE = """
+grad(sum(log(q - 0.001)), q) == 1 / (q - 0.001)
+grad(sum(log(100 - arange(768)) * h), h) == log(100 - arange(768))
+inv(O - O.T) * trace(N) * 0 == 0
+det(O - O.T) / det(O - O.T) == 1
 """
 LONG_FALSE = """
 grad(L2, H) == (P - Y) @ E / 50257
@@ -225,7 +233,7 @@ def test_a_false_claim_is_refuted(names, claim):
     assert witnessed(names, claim).failure
 
 
-@pytest.mark.parametrize(("names", "claim"), cases(NAMES, NOWHERE))
+@pytest.mark.parametrize(("names", "claim"), cases(NAMES, NOWHERE) + cases(LONG_NAMES, LONG_NOWHERE))
 def test_a_claim_that_is_defined_nowhere_is_neither(names, claim):
     witness = witnessed(names, claim)
     assert (witness.points, witness.failure, witness.doubt) == (0, None, Outcome.OUTSIDE)
