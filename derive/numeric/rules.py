@@ -6,6 +6,7 @@ primitive has a rule; a defined operation has one only where that is faster or m
 
 import operator
 from collections.abc import Callable
+from decimal import getcontext
 from functools import partial
 from math import prod
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..terms import Term
+from ..terms.ops.leaves import ARCTAN, PARTICULAR
 from ..terms.ops.linear import einsum_labels
 from .arithmetic import Arithmetic, Array, TooLarge
 from .points import DISCRETE, Point, sum_axis
@@ -223,6 +225,22 @@ def _one_hot(at: Site, term: Term, labels: Array) -> Array:
     return at.math.lift(positions[None, ..., None] == np.arange(at.point.length(term.shape[-1])))
 
 
+def _apply(at: Site, term: Term, x: Array) -> Array:
+    function, order = term.params["function"], term.params["order"]
+    if function not in PARTICULAR:
+        return at.point.wave(function).derivative(order, x, at.math)
+    import mpmath
+
+    exact = mpmath.atan if function is ARCTAN else partial(mpmath.psi, order - 1) if order else mpmath.loggamma
+
+    def value(entry: Any) -> Any:
+        defined = entry == entry and (function is ARCTAN or entry > 0)
+        return type(entry)(str(exact(mpmath.mpf(str(entry))))) if defined else at.math.nan
+
+    with mpmath.workdps(getcontext().prec):
+        return np.asarray(np.frompyfunc(value, 1, 1)(x), x.dtype)
+
+
 RULES: dict[str, Rule] = {
     "variable": _variable,
     "number": lambda at, term: at.math.number(term.params["value"]),
@@ -231,7 +249,7 @@ RULES: dict[str, Rule] = {
     "inf": lambda at, _: at.math.lift([np.inf]),
     "named": lambda at, _, x: x,
     "stop_gradient": lambda at, _, x: x,  # never recomputed under a nudge
-    "apply": lambda at, term, x: at.point.wave(term.params["function"]).derivative(term.params["order"], x, at.math),
+    "apply": _apply,
     "add": lambda at, _, a, b: at.math.add(a, b),
     "sub": lambda at, _, a, b: at.math.subtract(a, b),
     "mul": lambda at, _, a, b: a * b,

@@ -6,6 +6,7 @@ from itertools import cycle
 from math import prod
 
 from ..terms import Function, Term
+from ..terms.ops.leaves import PARTICULAR
 from .folding import Folding, dims_in
 from .graph import KINKED, Node, below, is_whole_power
 from .points import CALM, DAMPED, DOMINANT, PLAIN, POSITIVE, SMALL
@@ -55,7 +56,8 @@ class Survey:
 
     @cached_property
     def functions(self) -> list[Function]:
-        return list(dict.fromkeys(node.term.params["function"] for node in self.nodes if node.op == "apply"))
+        applied = dict.fromkeys(node.term.params["function"] for node in self.nodes if node.op == "apply")
+        return [function for function in applied if function not in PARTICULAR]
 
     @cached_property
     def literals(self) -> list[int]:

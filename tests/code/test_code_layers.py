@@ -19,8 +19,9 @@ def claims_of(path):
 @pytest.mark.parametrize("path", LAYERS, ids=lambda path: path.stem)
 def test_layer(path, tmp_path):
     text = path.read_text(encoding="utf-8")
-    if "import torch" in text:
-        pytest.importorskip("torch")
+    for library in ("torch", "scipy"):
+        if library in text:
+            pytest.importorskip(library)
     expected, claims = runpy.run_path(str(path))["EXPECT"], claims_of(path)
     for name, label in expected.items():
         assert claims[name].verdict in VERDICTS[label], claims[name].message

@@ -17,6 +17,10 @@ try:
     import torch.nn.functional as F
 except ImportError:
     torch = None
+try:
+    from scipy import linalg, signal, spatial, special, stats
+except ImportError:
+    special = None
 
 INPUTS = {
     "x": "Real(n, d)",
@@ -118,6 +122,26 @@ NUMPY = [
     lambda x: np.stack([i * row for i, row in enumerate(reversed(x), 1)], 1) + sum(a * b for a, b in zip(x.T, x.T)),
     lambda s: np.array([[s[i, j] if i > j else 1 for j in range(len(s))] for i in range(len(s))]),
     lambda x: x * np.random.rand(*x.shape) + np.random.randn(len(x), 1) * np.random.binomial(1, 0.3, size=x.shape),
+    lambda x, p: np.arctan(x) + np.arcsin(p) * np.arccos(p) + np.arctan2(p, x) + np.cbrt(x) + np.copysign(p, x),
+    lambda x, p: np.nan_to_num(x) + np.isnan(x) + np.nansum(x) + np.ptp(x, axis=0) + np.cumprod(p, 1) + p.prod(axis=0),
+    lambda x, p: np.sum(x, where=p > 0.5) + x.max(0, initial=0) + np.maximum(x, 0, x) + np.logaddexp.reduce(x),
+    lambda x, v: np.meshgrid(v, x[:, 0] + 1)[1] + np.indices(x.shape)[0] + np.linspace(0, 2, len(v)),
+    lambda x: np.apply_along_axis(lambda r: r / (r @ r), 0, x) + np.piecewise(x, [x < 0], [np.tanh, 2]),
+    lambda v: np.array([t if t > 0 else 0 for t in v]) + np.array(list(map(np.tanh, v))) + np.diff(v, prepend=0),
+    lambda kernel: sum(np.pad(kernel[0, 0], 1, mode) for mode in ("edge", "reflect", "wrap", "symmetric")),
+    lambda s, v: np.block([[s, s]]).sum() + np.diag(v, -1)[1:, 1:] + np.roll(s, (1, -1), (0, 1)) + s.copy(order="C"),
+    lambda x, y: x[y > 0, y[y > 0]].sum() + x[np.where(y > 0)[0], 0].sum() + assigned(x, (x[:, 0] > 0, -1), 1),
+    lambda x, p: x[x > 0][p[x > 0] > 0.5].sum() + assigned(np.ones_like(x[x > 0]), p[x > 0] < 0.5, -1).sum(),
+    lambda x, y: x[np.arange(len(x)), np.clip(y, 0, None) * (y != -1)] + x[np.ix_(np.arange(len(x)), y)],
+    lambda x, p: updated(x, lambda a: np.copyto(a, p, where=a < 0)) + updated(p, lambda a: np.putmask(a, a < 0.5, 0)),
+]
+SCIPY = [
+    lambda p: special.gammaln(p) + special.digamma(p) + special.polygamma(1, p) + special.betaln(p, 2),
+    lambda x, p: special.logsumexp(x, 0, p) + special.entr(p) + special.kl_div(p, p * p) + special.huber(1, x),
+    lambda x: stats.norm.cdf(x) + stats.norm.pdf(x, 1, 2) + stats.norm.logpdf(x) + stats.norm.logsf(x, scale=3),
+    lambda s, v: linalg.cho_solve(linalg.cho_factor(s), v) + linalg.cholesky(s) + linalg.solve_triangular(s, v, 1),
+    lambda x, p: spatial.distance.cdist(x, p, "sqeuclidean") + spatial.distance.cdist(x, p),
+    lambda s: signal.correlate2d(s, s * s, "same") + signal.convolve2d(s, s * s, "same"),
 ]
 TORCH = [
     lambda x: F.gelu(x) + F.gelu(x, approximate="tanh") + F.silu(x) + F.mish(x) + F.elu(x, 2) + F.leaky_relu(x, 0.2),
@@ -142,12 +166,22 @@ TORCH = [
     lambda image: F.pad(image, (1, 2), value=3).sum_to_size(image.size(1), 1, 1) + image.permute(0, 1, 3, 2).sum(),
     lambda image, kernel: F.conv2d(image, kernel, kernel[0, :, 0, 0], (1, 2), 1, 1, groups=1),
     lambda image, kernel: F.conv_transpose2d(image, kernel, stride=2, padding=(0, 1), output_padding=1),
+    lambda image, kernel: F.conv2d(image, kernel[:, :1], None, 1, "same", (2, 1), len(kernel)),
+    lambda image, kernel: torch.nn.grad.conv2d_input(image.shape, kernel[..., :1], image[:, :, 2:], dilation=2),
     lambda image: F.max_pool2d(image, 2) + F.avg_pool2d(image, 2) + image.unfold(3, 2, 2).sum(),
     lambda image: F.fold(F.unfold(image, 2, padding=1) ** 2, image.shape[2:], 2, padding=1),
     lambda s: updated(s.clone(), lambda a: a.diagonal().add_(1)) + torch.diag_embed(s[0]) + s.inverse() + s.logdet(),
     lambda s: torch.cholesky_solve(s * s, torch.linalg.cholesky(s)) + torch.linalg.solve_triangular(s, s, upper=True),
     lambda x: torch.from_numpy(np.tanh(x.detach().numpy())).to(x) + x.half().double() + torch.tensor(x.size(0)).sqrt(),
     lambda x: updated(x, lambda a: a[0, 0].mul_(2)) + torch.rand_like(x) * torch.empty_like(x).bernoulli_(0.4),
+    lambda x, v: F.selu(x) + F.celu(x, 2) + F.prelu(x, v) + F.threshold(x, 0.1, 2) + F.softshrink(x) + F.dropout(x),
+    lambda image, v: F.group_norm(image, 1, v, v) + F.instance_norm(image) + F.rms_norm(image, image.shape[-1:]),
+    lambda kernel: F.scaled_dot_product_attention(kernel, kernel, kernel, is_causal=True),
+    lambda x, y, v: F.cross_entropy(x, y, v * v, label_smoothing=0.1) + F.nll_loss(x, y, ignore_index=-1),
+    lambda x, p: F.cosine_similarity(x, p) + torch.cdist(x, p) + F.pairwise_distance(x, p) + x.sum(dim=()),
+    lambda x, p: torch.ops.aten.gelu_backward(p, x, approximate="tanh") + torch.ops.aten.silu_backward(x, p),
+    lambda x, y: x.sum(1).unsqueeze_(1) + x.index_fill(1, y, 0) + x.clone().t_().t() + x.shape[:-1].numel(),
+    lambda x, v: v[(v > 0).nonzero().squeeze(1)].sum() + x.masked_scatter(x > 0, x[x > 0] ** 2) + x.new([2.0]),
 ]
 # fmt: on
 
@@ -161,3 +195,9 @@ def test_numpy(function):
 @pytest.mark.parametrize("function", TORCH, ids=itertools.count())
 def test_torch(function):
     follows(function, "torch")
+
+
+@pytest.mark.skipif(not special, reason="needs SciPy")
+@pytest.mark.parametrize("function", SCIPY, ids=itertools.count())
+def test_scipy(function):
+    follows(function, "numpy")

@@ -76,6 +76,57 @@ def wraps_round(dout, x):
     return dx
 
 
+def caught(dout, x):
+    try:
+        assert x.max() < 40
+    except AssertionError:
+        return dout
+    return 2 * x * dout
+
+
+def skips_large_entries(dout, x):
+    dx = np.zeros_like(x)
+    for i in range(len(x)):
+        if x[i] > 40:
+            continue
+        dx[i] = 2 * x[i] * dout[i]
+    return dx
+
+
+def flagged(dout, x):
+    dx, scale = np.zeros_like(x), 2
+    for i in range(len(x)):
+        dx[i] = scale * x[i] * dout[i]
+        if x[i] > 40:
+            scale = 1
+    return dx
+
+
+def returns_early(dout, x):
+    for entry in x:
+        if entry < 40:
+            continue
+        return dout
+    return 2 * x * dout
+
+
+def unless_large(dout, x):
+    for entry in x:
+        if entry > 40:
+            break
+    else:
+        return 2 * x * dout
+    return dout
+
+
+def switched(dout, x):
+    rule = np.positive
+    for entry in x:
+        if entry > 40:
+            rule = np.negative
+    return rule(2 * x * dout)
+
+
 # Each is right at the small sizes at which real runs are made, and wrong at larger ones.
 WRONG_WHEN_LARGE = [
     lambda dout, x: 2 * x * dout * (1 if len(x) < 8 else 2),
@@ -94,6 +145,16 @@ WRONG_WHEN_LARGE = [
     lambda dout, x: 2 * x * dout * np.ones(len(x))[:7].sum() / len(x),
     lambda dout, x: 2 * x * dout * (1 + (x > 4)),
     lambda dout, x: 2 * x * dout * (2 if x.max() > 40 else 1),
+    lambda dout, x: 2 * x * dout * (1 + np.isnan(np.log(40 - x))),
+    lambda dout, x: 2 * x * dout * (np.arange(len(x)).astype(np.uint8) == np.arange(len(x))),
+    lambda dout, x: np.array([2 * a * b if a < 40 else b for a, b in zip(x, dout)]),
+    lambda dout, x: 2 * x * dout * (1 + any(a > 40 for a in x)),
+    caught,
+    skips_large_entries,
+    flagged,
+    returns_early,
+    unless_large,
+    switched,
     swallowed,
     counted,
     counted_aside,
@@ -172,7 +233,7 @@ def test_what_cannot_be_traced_is_still_refuted():
 @pytest.mark.parametrize("traced", [True, False])
 def test_rounding_refutes_nothing(dtype, traced):
     def forward(x):
-        x = (x if traced else np.array(x.tolist())).astype(dtype)
+        x = (x if traced else np.frombuffer(x.tobytes())).astype(dtype)
         return np.tanh(x) * x.sum(), x
 
     def backward(dout, x):
@@ -185,7 +246,7 @@ def test_rounding_refutes_nothing(dtype, traced):
 
 def test_kinks_refute_nothing():
     def forward(x):
-        x = np.array(x.tolist())
+        x = np.frombuffer(x.tobytes()).reshape(x.shape)
         return abs(np.sin(40 * x)), x
 
     def backward(dout, x):

@@ -14,14 +14,16 @@ import numpy as np
 from ...budget import Deadline
 from ...readers.code import Subject, Trace, trace, trace_cases
 from ...terms import Edit, Span, sides_fit
+from ...terms.term import ShapeError
 from ...verdicts import Judge
 from .rewrites import Rewriter
-from .slips import Proposal, slips
+from .slips import Proposal, moved_factor, slips
 from .source import edited, unbracketed
-from .suspects import suspects
+from .suspects import suspects, true_values, vouched
+from .verdicts import unmet
 from .witness import Sample
 
-MOST_SUSPECTS, MOST_TRIES = 6, 150
+MOST_SUSPECTS, MOST_TRIES = 10, 150
 
 
 class Search:
@@ -46,9 +48,25 @@ class Search:
             mended = trace(subject, edited(proposal.edit))
             if self._agrees(mended, name) and self._proved(mended, name, deadline):
                 if proposal not in self.found:
+                    proposal = self._best_placed(proposal, mended, name, lines, deadline)
                     self.found.append(proposal := proposal._replace(edit=unbracketed(proposal.edit)))
                 return proposal
         return None
+
+    def _best_placed(
+        self, best: Proposal, mended: Trace, name: str, lines: Sequence[Span], deadline: Deadline
+    ) -> Proposal:
+        """A factor mends the gradient wherever it goes in. It belongs where it makes the most values true."""
+        if not (others := list(moved_factor(best, lines))):
+            return best
+        truths = true_values(self.trace, self.sampler, deadline)
+        most = vouched(mended.gradients[name], truths, self.sample.sampler(mended))
+        for other in others:
+            if self._agrees(mended := trace(self.sample.subject, edited(other.edit)), name):
+                count = vouched(mended.gradients[name], truths, self.sample.sampler(mended))
+                if count > most and self._proved(mended, name, deadline):
+                    best, most = other, count
+        return best
 
     def holds_throughout(self, edit: Edit, name: str, subject: Subject, deadline: Deadline) -> bool:
         """Whether an edit that was found at some of the subject's sizes is proved at all of them."""
@@ -59,7 +77,10 @@ class Search:
         for line in lines:
             yield from slips(line, self.sample.subject.library)
         rewriter = Rewriter(self.trace, self.sampler)
-        best, others = rewriter.advised(name, self.judge, deadline)
+        try:
+            best, others = rewriter.advised(name, self.judge, deadline)
+        except ShapeError:  # the adviser's simplifier can take labels for the constant that they are at its points
+            best, others = [], []
         yield from best
         yield from islice(rewriter.tabled(lines, any_shape=not self.sample.usable(name)), MOST_TRIES)
         yield from others
@@ -76,7 +97,7 @@ class Search:
         return all(not mended.obstacle(other) and is_right(other) for other in [name, *right])
 
     def _proved(self, mended: Trace, name: str, deadline: Deadline) -> bool:
-        sides = None if mended.obstacle(name) else mended.sides(name)
+        sides = None if mended.obstacle(name) or unmet(mended, self.judge, deadline) else mended.sides(name)
         if not (sides and sides_fit(*sides)):
             return False
         return self.judge.decide(*sides, deadline=deadline, brief=True).verdict in ("proved", "approximate")

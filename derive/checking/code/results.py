@@ -11,7 +11,7 @@ from time import monotonic
 from ...budget import Deadline
 from ...notation.code import numpy_text, torch_text
 from ...report import WRONG, ClaimResult
-from ...terms import Claim, Diagnostic, Label, Problem, Span, shape_text
+from ...terms import Claim, Diagnostic, Edit, Label, Problem, Span, shape_text
 from .. import failures
 from ..reasons import by_decision
 from ..steps import Step, label
@@ -19,7 +19,7 @@ from ..watchdog import watched
 from .cases import Cases
 from .fixes import Search
 from .slips import Proposal
-from .source import edited_statement, place, statement_at, text_at
+from .source import edited_statement, place, statement_at, text_at, within
 from .verdicts import Case, Outcome
 
 MOST_LABELS = 4
@@ -96,11 +96,18 @@ class _Blame:
         general = case.trace.subject is subject or search.holds_throughout(proposal.edit, claim.name, subject, deadline)
         claim.fix = edited_statement(proposal.edit) if general else None
         claim.diagnostic = _with_fix(claim, claim.diagnostic, proposal, "for all sizes" if general else case.reach)
-        if len(proposal.edit.text) > len(text_at(proposal.edit.span)) + SMALL_EDIT:  # it may make up for another line
-            earlier = [line for line in lines[:MOST_LABELS] if line.line < proposal.edit.span.line]
-            labels = [Label(_statement(line), "or the slip may be here") for line in earlier]
+        if _may_compensate(edit := proposal.edit):
+            nearest = sorted(map(_statement, lines), key=lambda line: abs(line.line - edit.span.line))
+            others = [line for line in nearest if not within(edit.span, line)][:MOST_LABELS]
+            labels = [Label(line, "or the slip may be here") for line in others]
             claim.diagnostic = claim.diagnostic._replace(labels=(*claim.diagnostic.labels, *labels))
         claim.message = claim.diagnostic.message
+
+
+def _may_compensate(edit: Edit) -> bool:
+    """A long edit, or one more factor, may only make up for a slip on another line."""
+    old, new = text_at(edit.span), edit.text
+    return len(new) > len(old) + SMALL_EDIT or sum(map(new.count, "*/")) > sum(map(old.count, "*/"))
 
 
 def _statement(span: Span) -> Span:
@@ -108,7 +115,8 @@ def _statement(span: Span) -> Span:
 
 
 def _at_lines(shown: Diagnostic, lines: list[Span]) -> Diagnostic:
-    places = [_statement(line) for line in lines[:MOST_LABELS]]
+    places = sorted(map(_statement, lines), key=lambda span: text_at(span).startswith("return"))  # it only hands on
+    places[MOST_LABELS - 1 :] = sorted(places[MOST_LABELS - 1 :])[:1]  # the last few, and the first
     words = ["the slip may be here", *["or here"] * MOST_LABELS]
     labels = [Label(span, text, span is places[0]) for span, text in zip(sorted(places), words)]
     return shown._replace(span=places[0], labels=tuple(labels))

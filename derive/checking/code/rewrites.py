@@ -53,13 +53,14 @@ class Rewriter:
         """Each slip in the adviser's table at each expression of the lines, the smallest first."""
         spans = [place(node, line.path) for line in lines if (node := statement_at(line))]
         sites = {seen.span: seen for seen in self.seen[::-1] if any(within(seen.span, span) for span in spans)}
-        found = []
+        found, used = [], {*subterms(*self.trace.gradients.values())}
         for seen in (seen for seen in sites.values() if not any(arg.fault for arg in seen.term.args)):
             names = [key for key in seen.scope if isinstance(key, Term) and key.name and not key.fault]
             words = Vocabulary(names, [key for key in seen.scope if isinstance(key, Dim) and key.names], False)
             parent = next((s.term for s in sites.values() if seen.term in s.term.args and not s.term.name), None)
             is_term = not parent or parent.op in ("add", "sub")
             every = [*edits(seen.term, parent, words), *(_missing_factors(seen.term, words) if is_term else ())]
+            every += [_left_out(seen.term, name) for name in names if not (parent or name in used)]
             sound = (edit for edit in every if not edit.new.fault)
             found += [(seen, edit) for edit in sound if any_shape or edit.new.shape == seen.term.shape]
         for seen, edit in sorted(found, key=lambda pair: pair[1].size):
@@ -88,6 +89,11 @@ class Rewriter:
                 if twin := next((key for key in alike if self.sampler.agree(key, part)), None):
                     twins[part] = scope[twin]
         return written(term, twins, self.trace.subject.library)
+
+
+def _left_out(term: Term, unused: Term) -> TermEdit:
+    """A value that reaches no gradient was probably meant to."""
+    return TermEdit(term + unused, 0.9, "the term `{0}` is missing", "add `{0}`", (unused,))
 
 
 def _missing_factors(term: Term, words: Vocabulary) -> Iterator[TermEdit]:

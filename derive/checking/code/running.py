@@ -40,11 +40,12 @@ def undisturbed(library: str) -> Iterator[None]:
         yield
 
 
-def reseed(library: str) -> None:
-    np.random.seed(0)
-    random.seed(0)
+def reseed(library: str, values: Values) -> None:
+    """Alike at nearby points, and otherwise at other sizes."""
+    np.random.seed(seed := sum(value.size for value in values.values()))
+    random.seed(seed)
     if library == "torch":
-        sys.modules["torch"].default_generator.manual_seed(0)
+        sys.modules["torch"].default_generator.manual_seed(seed)
 
 
 @cache
@@ -89,7 +90,7 @@ class Run:
 
     def __init__(self, subject: Subject, values: Values) -> None:
         self.subject, self.values = subject, values
-        reseed(subject.library)
+        reseed(subject.library, values)
         outputs, self._state = subject.program.outputs(self._enter, subject.arguments(self._argument))
         arrays = [_taken(out) for out in outputs]
         self.outputs = [out.astype(float) if out.dtype.kind == "f" else None for out in arrays]

@@ -1,11 +1,13 @@
 """The slips that belong to code and not to formulas, each as the edit that undoes it."""
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...terms import Edit, Span
-from .source import place, statement_at, statements, text_at
+from .source import place, statement_at, statements, text_at, within
 
 
 class Proposal(NamedTuple):
@@ -35,6 +37,25 @@ def slips(line: Span, library: str) -> Iterator[Proposal]:
             elif isinstance(part, ast.Attribute) and (other := {"add_": "sub_", "sub_": "add_"}.get(part.attr)):
                 edit = Edit(place(part, line.path), f"{text_at(place(part.value, line.path))}.{other}")
                 yield Proposal(edit, "the update has the wrong sign", f"write `{other}` for `{part.attr}`")
+
+
+def moved_factor(proposal: Proposal, lines: Sequence[Span]) -> Iterator[Proposal]:
+    """If the edit only puts in a factor: that factor, on each of the other lines."""
+    try:
+        old, new = (ast.unparse(ast.parse(f"({text})")) for text in (text_at(proposal.edit.span), proposal.edit.text))
+    except SyntaxError:
+        return
+    if not (found := re.fullmatch(rf"(-|[^+]+ \* )?\(?{re.escape(old)}\)?( [*/] [^+]+)?", new)):
+        return
+    for line in lines:
+        node = statement_at(line)
+        if isinstance(node, ast.Assign | ast.AugAssign) and not within(proposal.edit.span, place(node, line.path)):
+            value = place(node.value, line.path)
+            with suppress(SyntaxError):
+                text = ast.unparse(ast.parse(f"{found[1] or ''}({text_at(value)}){found[2] or ''}"))
+                yield Proposal(
+                    Edit(value, text), f"`{text_at(value)}` stands where `{text}` belongs", f"write `{text}`"
+                )
 
 
 def _updates(node: ast.stmt, path: str | None, library: str) -> Iterator[Proposal]:

@@ -19,13 +19,7 @@ MOST_VALUES = 60  # of the forward pass, whose gradients are taken
 def suspects(trace: Trace, name: str, wrong: Collection[str], sampler: Sampler, deadline: Deadline) -> list[Span]:
     """The likeliest first: the latest of those that all the wrong gradients share."""
     gradient, session = trace.gradients[name], trace.session
-    forward = [
-        term for term in subterms(*filter(None, trace.outputs)) if term.name and term.params.get("kind") != "Index"
-    ]
-    truths = []
-    for term in forward[-MOST_VALUES:]:
-        deadline.check()
-        truths += [_value(term, sampler), _value(trace.derivative(term), sampler)]
+    forward, truths = _forward(trace), true_values(trace, sampler, deadline)
     right = [term for other, term in trace.gradients.items() if other not in wrong]
     own = [term for term in subterms(gradient) if term.op == "named" and term not in forward]
     cleared = {*forward, *subterms(*right), *[term for term in own if _among(_value(term, sampler), truths)]}
@@ -39,6 +33,24 @@ def suspects(trace: Trace, name: str, wrong: Collection[str], sampler: Sampler, 
 
     found, others = places(gradient), [places(trace.gradients[other]) for other in wrong if other in trace.gradients]
     return [span for line, span in found.items() if all(line in other for other in others)] or list(found.values())
+
+
+def _forward(trace: Trace) -> list[Term]:
+    return [term for term in subterms(*filter(None, trace.outputs)) if term.name and term.params.get("kind") != "Index"]
+
+
+def true_values(trace: Trace, sampler: Sampler, deadline: Deadline) -> list[np.ndarray]:
+    """The values of the forward pass, and the true gradients in them."""
+    truths = []
+    for term in _forward(trace)[-MOST_VALUES:]:
+        deadline.check()
+        truths += [_value(term, sampler), _value(trace.derivative(term), sampler)]
+    return truths
+
+
+def vouched(gradient: Term, truths: list[np.ndarray], sampler: Sampler) -> int:
+    """How many of the named values that a gradient is computed from are among the truths."""
+    return sum(_among(_value(term, sampler), truths) for term in subterms(gradient) if term.op == "named")
 
 
 def _value(term: Term, sampler: Sampler) -> np.ndarray:

@@ -16,7 +16,7 @@ from ...readers.code import Trace
 from ...readers.code.session import raised_at
 from ...readers.code.trace import error_text
 from ...report import Counterexample
-from ...terms import Diagnostic, shape_text, sides_fit
+from ...terms import Diagnostic, number, shape_text, sides_fit
 from ...verdicts import Decision, Judge
 from .witness import COARSE, Sample, Witness
 
@@ -81,7 +81,7 @@ class Case:
         trace, witness = self.trace, self.witness
         if not witness.usable(name):
             return Outcome(Decision("unproved", "defined-nowhere", "no point was found with finite outputs"), self)
-        sides, obstacle = trace.sides(name), self._obstacle(name)
+        sides, obstacle = trace.sides(name), self._obstacle(name, deadline)
         if obstacle or not sides:
             return self._numeric(name, obstacle, deadline)
         decision = self.judge.decide(*sides, deadline=deadline)
@@ -102,9 +102,9 @@ class Case:
         sample = self.witness.at(example, self.trace)
         return sample.usable(name) and sample.matches(self.trace, name)
 
-    def _obstacle(self, name: str) -> Diagnostic | None:
+    def _obstacle(self, name: str, deadline: Deadline) -> Diagnostic | None:
         """Why the trace cannot speak for the code."""
-        if obstacle := self.trace.obstacle(name):
+        if obstacle := self.trace.obstacle(name) or unmet(self.trace, self.judge, deadline):
             return obstacle
         if not ((sides := self.trace.sides(name)) and sides_fit(*sides)):
             return Diagnostic("untraced", "the traced gradient does not have its input's shape at every size")
@@ -136,6 +136,15 @@ class Case:
 
     def _at(self, sample: Sample) -> str:
         return f" at {_sizes_text(sizes)}" if (sizes := self._declared(sample.sizes)) else ""
+
+
+def unmet(trace: Trace, judge: Judge, deadline: Deadline) -> Diagnostic | None:
+    """The first of the trace's assumptions that is not proved."""
+    for term, reason in trace.session.assumed.items():
+        decision = None if term.fault else judge.decide(term, term, number(0), deadline, brief=True)
+        if not decision or decision.verdict != "proved" or any(c.relation != "no-kink" for c in decision.conditions):
+            return reason
+    return None
 
 
 def _sizes_text(sizes: Mapping[str, object]) -> str:

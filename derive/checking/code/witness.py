@@ -171,7 +171,7 @@ class Sample:
     def sampler(self, trace: Trace) -> Sampler:
         """Evaluates the trace's terms at this point."""
         values = {**self.values, **{c: v for c, v in zip(trace.cotangents, self.cotangents) if c and v is not None}}
-        reseed(self.subject.library)
+        reseed(self.subject.library, self.values)
         for variable, draw in trace.session.draws:
             value = draw(self.sizes)
             values |= {variable: np.asarray(value)} if variable else {}
@@ -232,6 +232,9 @@ class Witness:
                 if (sample := Sample(subject, sizes, values, seed + n).run()).defined:
                     break
             self.samples.append(sample)
+        first = self.samples[0]
+        if labels := {v: 0 * value for v, value in first.values.items() if v.params["kind"] == "Index"}:
+            self.samples.append(Sample(subject, first.sizes, {**first.values, **labels}, seed).run())  # all repeat
 
     def usable(self, name: str) -> list[Sample]:
         return [sample for sample in self.samples if sample.defined and sample.usable(name)]

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...terms import Dim, Key, Shape, Slice, Span, Term, build, named, shape_text, squeezed, subterms, variable
+from ...terms import Dim, Key, Shape, Slice, Span, Term, build, named, shape_text, squeezed, variable
 from ...terms.ops.structure import reshape
 from .blocks import Box, block, box_of, extent, in_blocks, with_block
 from .linear import is_zero, repeats, scatter, stretched
@@ -46,7 +46,7 @@ def located(term: Term, span: Span | None) -> Term:
 
 
 class Array(Symbol):
-    requires_grad, is_cuda, is_sparse, base, grad = True, False, False, None, None
+    requires_grad, is_leaf, is_cuda, is_sparse, base, grad = True, True, False, False, None, None
 
     def __init__(self, term: Term, library: str = "python", kind: str = "float", view: View | None = None) -> None:
         self._term, self.library, self.kind, self._view = term, library, kind, view
@@ -55,7 +55,7 @@ class Array(Symbol):
         self._born = ACTIVE.get().opened
         self._shape = None if term.fault else term.shape
         self.label: str | None = None
-        self.frozen = False
+        self.frozen = self._has_views = False
 
     @property
     def dims(self) -> Shape:
@@ -89,7 +89,7 @@ class Array(Symbol):
     def viewed(self, read: Callable[[Term], Term], key: Key | None = None, contiguous: bool = True) -> Array:
         view, source = View(self, read, key, contiguous, here()), self.peek()
         result = Array(self._seen(view, source), self.library, self.kind, view)
-        result._source = source
+        result._source, self._has_views = source, True
         return result
 
     def name_as(self, name: str, span: Span | None) -> None:
@@ -142,6 +142,15 @@ class Array(Symbol):
         """Take another value, of any shape, as a variable does."""
         self._store(value.term, value.term.span)
         self._shape, self.library, self.kind = value._shape, value.library, value.kind
+
+    def rearrange(self, view: Callable[[Array], Array]) -> Array:
+        """Turn into a view of what this was, as `unsqueeze_` does."""
+        if self._has_views or self._slots():
+            raise Untraceable("this changes the shape of an array that is in use elsewhere")
+        former = object.__new__(Array)
+        vars(former).update(vars(self), _root=self._root if self._view else former)
+        vars(self).update(vars(view(former)), label=self.label)
+        return self
 
     def _fitted(self, value: Term) -> Term:
         if value.rank > len(self.dims) and not squeezed(value.shape[: value.rank - len(self.dims)]):
@@ -219,6 +228,10 @@ class Array(Symbol):
     def shape(self) -> Sizes:
         return Sizes(map(integer, self.dims))
 
+    @shape.setter
+    def shape(self, sizes: Any) -> None:
+        self.rearrange(lambda former: former.reshape(sizes))
+
     @property
     def ndim(self) -> int:
         return len(self.dims)
@@ -233,7 +246,7 @@ class Array(Symbol):
         return sys.modules["torch"].device("cpu") if self.library == "torch" else "cpu"
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("T", "mT", "data", "real") or (name in _NUMPY_PROPERTIES and self.library != "torch"):
+        if name in ("T", "mT", "H", "mH", "data", "real") or (name in _NUMPY_PROPERTIES and self.library != "torch"):
             return dispatch(self.library, name, self)
         return method_of(self, name)
 
@@ -244,13 +257,7 @@ class Array(Symbol):
         RULES["setitem"](self, key, value)
 
     def __bool__(self) -> bool:
-        loops, leaves = ACTIVE.get().loops, subterms(self.term)
-        if (
-            not loops
-            or ACTIVE.get().asserting
-            or self.dims
-            or any(t.op == "variable" and t.params["kind"] != "Index" for t in leaves)
-        ):
+        if not (loops := ACTIVE.get().loops) or ACTIVE.get().asserting or self.dims:
             return super().__bool__()
         return loops[-1].branch(self.term if self.kind == "bool" else build("ne", self.term, 0))
 

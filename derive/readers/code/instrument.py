@@ -111,6 +111,8 @@ class _Rewriter(ast.NodeTransformer):
             node.value = _expression("$changing(A)", node, A=node.value)
         elif isinstance(node, ast.Subscript):
             return _expression("$item(A, $keys[K])", node, A=node.value, K=node.slice)
+        elif not node.attr.startswith("__"):
+            return _expression(f"$attribute(A, {node.attr!r})", node, A=node.value)
         return node
 
     visit_Attribute = visit_Subscript = _visit_store
@@ -158,6 +160,12 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.body[0], ast.Raise):  # an assertion by another name
             node.test = _expression("not $holds(lambda: not A)", node.test, A=node.test)
+        return node
+
+    def visit_Try(self, node: ast.Try) -> ast.stmt:
+        self.generic_visit(node)
+        (block,) = _filled("with $catching(): pass", node)
+        block.body, node.body = node.body, [block]
         return node
 
     def _visit_comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:

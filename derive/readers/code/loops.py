@@ -6,7 +6,7 @@ of its own. Otherwise it is unknown. A value that leaves the body as its marker 
 its first value plus the sum of the increments: that covers accumulations and independent iterations alike, and
 whatever else a loop does comes out unknown, without costing the values that do not depend on it.
 
-A body that branches on indices runs once for each way through it, and each run counts for the iterations that go
+A body that branches runs once for each way through it, and each run counts for the iterations that go
 that way.
 """
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from types import FunctionType, MethodType
 from typing import Any
@@ -56,6 +57,9 @@ def callee(function: Any) -> Any:
     return _special(function, "call") or _untraced(function)
 
 
+RULES["callee"] = callee
+
+
 def _special(owner: Any, name: str) -> Any:
     """The special method of an object of the user's."""
     method = getattr(type(owner), f"__{name}__", None)
@@ -101,7 +105,11 @@ def _untraced(function: Any) -> Any:
 
 def _library_call(function: Any, namespace: str, name: str, /, *args: Any, **keywords: Any) -> Any:
     """Concrete integers stay concrete, for they may be axes. Floats are followed exactly."""
+    if isinstance(function, np.ufunc) and len(args) > function.nin:
+        args, keywords = args[: function.nin], {**keywords, "out": args[-1]}
     if not holds_symbol((*args, *keywords.values())) and name not in _CREATING and name not in RANDOM:
+        if name == "map":
+            return map(callee(args[0]), *args[1:])
         if namespace in ("builtins", "itertools") and name != "float":
             return function(*args, **keywords)
         result = function(*args, **keywords)
@@ -117,6 +125,11 @@ def assigned(name: str, value: Any) -> None:
         value.name_as(name, here())
     elif isinstance(value, Constant) and not value.term.name:
         value.term = Array.defined(name, value.term, here())
+
+
+def attribute(owner: Any, name: str) -> Any:
+    found = getattr(type(owner), name, None)
+    return callee(found.fget)(owner) if type(found) is property and _is_users(found.fget) else getattr(owner, name)
 
 
 def item(owner: Any, key: Any) -> Any:
@@ -149,9 +162,9 @@ def update(name: str, target: Any, value: Any) -> Any:
     return RULES["inplace"](name, changing(target) if isinstance(target, list | dict | set) else target, value)
 
 
-def update_attribute(name: str, owner: Any, attribute: str, value: Any) -> None:
-    if (result := update(name, old := getattr(owner, attribute), value)) is not old:
-        setattr(changing(owner), attribute, result)
+def update_attribute(name: str, owner: Any, key: str, value: Any) -> None:
+    if (result := update(name, old := attribute(owner, key), value)) is not old:
+        setattr(changing(owner), key, result)
 
 
 def update_item(name: str, owner: Any, key: Any, value: Any) -> None:
@@ -163,7 +176,8 @@ def update_item(name: str, owner: Any, key: Any, value: Any) -> None:
 
 def holds(test: Callable[[], Any]) -> bool:
     """An assertion about the data is passed over: a proof that does without it holds with it."""
-    session = ACTIVE.get()
+    if (session := ACTIVE.get()).catching:
+        return bool(test())
     count, was_asserting, session.asserting = len(session.stops), session.asserting, True
     try:
         return bool(test())
@@ -172,3 +186,13 @@ def holds(test: Callable[[], Any]) -> bool:
         return True
     finally:
         session.asserting = was_asserting
+
+
+@contextmanager
+def catching() -> Iterator[None]:
+    """In the body of a `try`, an assertion is a branch like any other."""
+    ACTIVE.get().catching += 1
+    try:
+        yield
+    finally:
+        ACTIVE.get().catching -= 1

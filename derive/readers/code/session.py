@@ -8,7 +8,7 @@ from __future__ import annotations
 import linecache
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -17,7 +17,7 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ...terms import Diagnostic, Dim, Fault, Shape, Span, Term, variable
+from ...terms import Diagnostic, Dim, Fault, Shape, Span, Term, subterms, variable
 
 if TYPE_CHECKING:
     from .loops import Loop
@@ -54,7 +54,7 @@ class Split(Stop):
 
 
 class Seen(NamedTuple):
-    """An expression that the backward pass evaluated."""
+    """An expression that the code evaluated."""
 
     span: Span
     term: Term
@@ -73,16 +73,14 @@ class Session:
     unknowns: dict[Term, Diagnostic] = field(default_factory=dict)  # values that the trace lost, each with the reason
     stops: list[Stop] = field(default_factory=list)
     asserting: bool = False
+    catching: int = 0  # how many `try` statements are open
+    assumed: dict[Term, Diagnostic] = field(default_factory=dict)  # values that have to be defined everywhere
     in_backward: bool = False
     spelt: Diagnostic | None = None  # where a symbol was first turned into text
     fault: Fault | None = None  # the first
     winners: dict[Term, Term] = field(default_factory=dict)  # for each `argmax`, its one-hot form
-    callers: dict[Term, tuple[Span, ...]] = field(
-        default_factory=dict
-    )  # the calls that led to each of the backward's names
-    draws: list[tuple[Term | None, Callable[[Mapping[str, int]], Any]]] = field(
-        default_factory=list
-    )  # see `rules.chance`
+    callers: dict[Term, tuple[Span, ...]] = field(default_factory=dict)  # what led to each of the backward's names
+    draws: list[tuple[Term | None, Callable[[Mapping[str, int]], Any]]] = field(default_factory=list)  # `rules.chance`
     saved: dict[int, tuple[Any, Any]] = field(default_factory=dict)  # the user's containers, each with a copy
 
     def fresh(self, name: str, shape: Shape, kind: str = "Real", **options: Any) -> Term:
@@ -95,6 +93,20 @@ class Session:
         term = self.fresh("unknown", shape)
         self.unknowns[term] = Diagnostic("untraced", reason, span, help=help)
         return term
+
+    def assume_defined(self, term: Term, reason: str) -> None:
+        """The trace is faithful only if this is finite for all inputs. `reason` says what is wrong otherwise."""
+        if self.loops:
+            raise Untraceable(reason)
+        self.assumed[term] = Diagnostic("untraced", reason, here())
+
+    def end_forward(self, outputs: Iterable[Term]) -> None:
+        """A line that only prepares a gradient, as those of a fused loss do, counts with the backward pass."""
+        self.in_backward = True
+        if self.seen:
+            used = {(term.span.path, term.span.line) for term in subterms(*outputs) if term.span}
+            computing = {(term.span.path, term.span.line) for _, term, _ in self.seen if term.span}
+            self.forward_lines = {(span.path, span.line) for span, _, _ in self.seen} - (computing - used)
 
     def in_forward(self, span: Span) -> bool:
         return (span.path, span.line) in self.forward_lines

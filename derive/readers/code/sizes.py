@@ -30,6 +30,9 @@ class Size(Symbol):
 class Sizes(tuple[Any, ...]):
     """An array's `.shape`."""
 
+    def __getitem__(self, key: Any) -> Any:
+        return Sizes(super().__getitem__(key)) if isinstance(key, slice) else super().__getitem__(key)
+
     def numel(self) -> Any:
         return integer(size_of(map(dim_of, self)))
 

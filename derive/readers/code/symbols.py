@@ -19,12 +19,15 @@ Rule = TypeVar("Rule", bound=Callable[..., Any])
 RULES: dict[str, Callable[..., Any]] = {}  # by bare name, or by `torch.name` or `torch.linalg.name` where they differ
 
 _NAMESPACES = {
-    "numpy": ("numpy", "numpy.linalg", "numpy.lib.stride_tricks", "numpy.random", "scipy.special", "scipy.signal"),
-    "torch": ("torch", "torch.nn.functional", "torch.linalg", "torch.special", "torch.nn.grad"),
+    "numpy": ("numpy", "numpy.linalg", "numpy.lib.stride_tricks", "numpy.random", "scipy.special", "scipy.signal",
+              "scipy.linalg", "scipy.spatial.distance", "scipy.stats.norm"),
+    "torch": ("torch", "torch.nn.functional", "torch.linalg", "torch.special", "torch.nn.grad", "torch.autograd"),
     "python": ("math", "builtins", "itertools"),
-}
+}  # fmt: skip
+_OWN_NAMES = ("builtins", "itertools", "numpy.random", "scipy.stats.norm")  # here a common name means something else
 _SAME_KEYWORDS = {"dim": "axis", "dims": "axes", "keepdim": "keepdims", "end": "stop"}
 _IDLE_KEYWORDS = {"device", "layout", "memory_format", "non_blocking", "optimize", "requires_grad", "_stacklevel"}
+_IDLE_KEYWORDS |= {"casting", "subok", "pin_memory", "check_finite", "assume_a", "overwrite_a", "overwrite_b"}
 _OPERANDS = {"a", "b", "x", "y", "v", "m", "input", "other", "array", "arrays", "tup", "tensor", "tensors", "object"}
 _OPERANDS |= {"data", "exponent", "mat1", "mat2", "N", "repeats", "shifts", "sizes", "size", "src", "target", "values"}
 ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor")
@@ -46,7 +49,7 @@ def library_of(namespace: str) -> str:
 
 
 def find_rule(namespace: str, name: str) -> Callable[..., Any] | None:
-    bare = () if namespace in ("builtins", "itertools", "numpy.random") else (f"{library_of(namespace)}.{name}", name)
+    bare = () if namespace in _OWN_NAMES else (f"{library_of(namespace)}.{name}", name)
     return next((RULES[key] for key in (f"{namespace}.{name}", *bare) if key in RULES), None)
 
 
@@ -64,6 +67,8 @@ def identify(function: Any) -> tuple[str, str] | None:
     """The namespace and the name of a library function that has a rule."""
     if type(owner := getattr(function, "__self__", None)).__name__ == "ufunc":
         return "numpy", f"{owner.__name__}.{function.__name__}"  # type: ignore[union-attr]
+    if type(owner).__name__ == "norm_gen":
+        return "scipy.stats.norm", function.__name__
     loaded = tuple([space for spaces in _NAMESPACES.values() for space in spaces if space in sys.modules])
     return _known_functions(loaded).get(id(function))
 
@@ -72,6 +77,8 @@ def dispatch(namespace: str, name: str, /, *args: Any, **keywords: Any) -> Any:
     """Apply the rule for `name`, and then the options that are common to many: `dtype=`, `out=`, torch's `name_`."""
     library = library_of(namespace)
     keywords = {_SAME_KEYWORDS.get(k, k): value for k, value in keywords.items() if k not in _IDLE_KEYWORDS}
+    if keywords.get("order") == "C":
+        del keywords["order"]
     dtype, out = keywords.pop("dtype", None), keywords.pop("out", None)
     mask = keywords.pop("where", None) if out is not None else None
     function = find_rule(namespace, name)
@@ -112,7 +119,7 @@ def _fitted(function: Any, args: tuple[Any, ...], keywords: dict[str, Any]) -> t
 
 
 def _call(function: Any, args: Any, keywords: dict[str, Any] | None, library: str) -> Any:
-    namespace, name = identify(function) or (library, function.__name__)
+    namespace, name = identify(function) or (library, function.__name__.removesuffix(".default"))
     return dispatch(namespace, name, *args, **(keywords or {}))
 
 

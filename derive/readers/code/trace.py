@@ -166,7 +166,7 @@ def _run(subject: Subject, result: Trace) -> None:
         result.cotangents.append(session.fresh(name, array(out).dims) if term and program.pulls_back else None)
     if not any(result.outputs):
         raise Untraceable("no output is a traced array of floats")
-    session.in_backward = True
+    session.end_forward(filter(None, result.outputs))
     returned = program.gradients(runtime.callee, [*subject.inputs], [c and symbol(c) for c in result.cotangents], state)
     if session.loops:
         raise Untraceable("a loop over a size is left early", span=session.loops[0].span)

@@ -52,19 +52,40 @@ class Masked(Symbol):
         sizes, count = self.full.shape, compute("sum", self.full.copy_of(self.mask, "bool"))
         return *sizes[: self.axis], count, *sizes[self.axis + self.mask.rank :]
 
+    @property
+    def ndim(self) -> int:
+        return self.axis + 1 + self.trailing
+
+    def like(self, full: Array) -> Masked:
+        return Masked(full, self.mask, self.trailing)
+
     def __getattr__(self, name: str) -> Any:
-        if name == "T" and self.mask.rank == 1:
+        if name == "T":
+            if self.mask.rank != 1:
+                self._refuse()
             return Masked(self.full.T, self.mask, self.axis)
+        if name in ("dtype", "device"):
+            return getattr(self.full, name)
         return prod(self.shape) if name == "size" and self.library != "torch" else method_of(self, name)
 
     def __getitem__(self, key: Any) -> Masked:
-        if (
-            not isinstance(key, tuple)
-            or key[-1:] != (None,)
-            or key[:-1] not in ((...,), (slice(None),) * len(self.shape))
-        ):
+        """By a mask of the selection, or by positions and slices along the other axes."""
+        if self.matches(key) and key.ndim == 1 and not self.axis and key.full.kind == "bool":
+            return Masked(self.full, self.mask * key.full.term, self.trailing)
+        parts = list(key) if isinstance(key, tuple) else [key]
+        if not all(part is None or part is ... or isinstance(part, slice | Size | Integral) for part in parts):
             self._refuse()
-        return Masked(self.full[..., None], self.mask, self.trailing + 1)
+        rest = parts.index(...) if ... in parts else len(parts)
+        parts[rest : rest + 1] = [slice(None)] * (self.ndim - sum(p is not None and p is not ... for p in parts))
+        at = [n for n, part in enumerate(parts) if part is not None][self.axis]
+        if parts[at] != slice(None):
+            self._refuse()
+        parts[at] = ...
+        return Masked(self.full[tuple(parts)], self.mask, sum(p is None or isinstance(p, slice) for p in parts[at:]))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        part = self[key]
+        RULES["copy_"](part.full, compute("where", part.marks, part.beside(value), part.full))
 
     def matches(self, other: Any) -> bool:
         return isinstance(other, Masked) and same(other.mask, self.mask)
@@ -122,6 +143,8 @@ def is_tensor(value: Any) -> bool:
 
 
 def kind_of(value: Any) -> str:
+    if isinstance(value, Masked):
+        return value.full.kind
     if isinstance(value, bool | np.bool_):
         return "bool"
     return "int" if isinstance(value, Size | Integral) else "float" if isinstance(value, Real) else array(value).kind
@@ -168,9 +191,11 @@ def _concrete(values: np.ndarray[Any, Any]) -> Array:
 
 def compute(op: str, *operands: Any, **params: Any) -> Any:
     """A new array: the operation of the term graph on the operands."""
+    if OPS[op].arity not in (None, len(operands)):
+        raise TypeError(op)
     if (masked := next((x for x in operands if isinstance(x, Masked)), None)) is not None:
         if OPS[op].entrywise:
-            return Masked(compute(op, *map(masked.beside, operands)), masked.mask, masked.trailing)
+            return masked.like(compute(op, *map(masked.beside, operands), **params))
         raise Untraceable(f"there is no rule for `{op}` of a selection by a mask")
     arrays = [array(x) for x in operands]
     kind = max([x.kind for x in arrays[op == "where" :]], key=KINDS.index, default="float")

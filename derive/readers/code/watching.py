@@ -1,4 +1,4 @@
-"""The value of each expression of the backward pass, and the names in scope there, for putting a fix into words."""
+"""The value of each expression, and the names in scope there, for putting a fix into words."""
 
 import sys
 from collections.abc import Iterator
@@ -16,12 +16,9 @@ from .sizes import Size, varies
 def seen(value: Any) -> Any:
     session = ACTIVE.get()
     if isinstance(value, Array | Constant) and (span := here()) and session.seen is not None:
-        if not session.in_backward:
-            session.forward_lines.add((span.path, span.line))
-        else:
-            frame = sys._getframe(1)
-            term = value.peek() if isinstance(value, Array) else value.term
-            session.seen.append(Seen(span, term, _scope(frame.f_locals, frame.f_globals)))
+        frame = sys._getframe(1)
+        term = value.peek() if isinstance(value, Array) else value.term
+        session.seen.append(Seen(span, term, _scope(frame.f_locals, frame.f_globals)))
     return value
 
 

@@ -59,13 +59,22 @@ class Function:
     span: Span | None = None
 
 
+# Two particular ones that code uses. What is proved of any function holds of them; the numbers take their real values.
+ARCTAN, LOG_GAMMA = PARTICULAR = Function("arctan"), Function("lgamma")
+
+
+def _applied_slope(x: Term, y: Term) -> Term:
+    function = y.params["function"]
+    return 1 / (1 + x**2) if function is ARCTAN else build("apply", x, function=function, order=y.params["order"] + 1)
+
+
 register(
     "apply",
     1,
     same_shape,
     params={"function": REQUIRED, "order": 0},  # the derivative of that order, entry by entry
     entrywise=True,
-    slope=lambda x, y: build("apply", x, function=y.params["function"], order=y.params["order"] + 1),
+    slope=_applied_slope,
     builtin=False,
 )
 

@@ -1,16 +1,21 @@
 """What the functions of NumPy, torch and Python mean, each written once. Importing a family registers it."""
 
-from . import arithmetic, chance, creation, functions, indexing, layers, moves, products, python, reductions
+from . import (
+    arithmetic,
+    chance,
+    creation,
+    functions,
+    indexing,
+    layers,
+    losses,
+    moves,
+    products,
+    python,
+    reductions,
+    special,
+)  # fmt: skip
 
 __all__ = [
-    "arithmetic",
-    "chance",
-    "creation",
-    "functions",
-    "indexing",
-    "layers",
-    "moves",
-    "products",
-    "python",
-    "reductions",
-]
+    "arithmetic", "chance", "creation", "functions", "indexing", "layers", "losses", "moves", "products", "python",
+    "reductions", "special",
+]  # fmt: skip

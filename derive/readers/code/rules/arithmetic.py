@@ -1,18 +1,19 @@
 """Operators on arrays, sizes and constants; updates in place; and casts, which between floats change nothing."""
 
 import operator
+import re
 from functools import partial
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ....terms import ZERO, Dim, build, size_of
+from ....terms import ZERO, Dim, build, number, size_of
 from ....terms.ops.indexing import integer_range
 from ..arrays import KINDS, Array
 from ..constants import constant
-from ..linear import unnamed
-from ..session import Untraceable
+from ..linear import stretched, unnamed
+from ..session import ACTIVE, Untraceable
 from ..sizes import Size, compare, dim_of, floor_divide, integer, is_integer, ratio_of
 from ..symbols import COMPARISONS, RULES, Symbol, rule
 from ..values import Masked, Sweep, array, compute, kind_of, term_of
@@ -53,12 +54,25 @@ def _compare(name: str, a: Any, b: Any) -> Any:
         return name == "ne"
     if is_integer(a) and is_integer(b) and (answer := compare(name, dim_of(a), dim_of(b))) is not None:
         return answer
-    return compute(name, a, b)
+    result = compute(name, a, b)
+    if isinstance(result, Array) and not result.term.fault and (ends := extent_of_gap(a, b)):
+        signs = [-1] * (not ends[0].nonnegative) + [1] * (not (-ends[1]).nonnegative)
+        signs += [0] * (not ends[0].positive and not (-ends[1]).positive)
+        if len(answers := {getattr(operator, name)(sign, 0) for sign in signs}) == 1:  # as in `labels != -100`
+            return result.copy_of(stretched(number(int(answers.pop())), result.dims))
+    return result
+
+
+def extent_of_gap(a: Any, b: Any) -> tuple[Dim, Dim] | None:
+    """The least and the most that `a - b` can be, if both are integers and no loop can be changing them."""
+    if ACTIVE.get().loops or any(isinstance(x, Masked) or kind_of(x) != "int" for x in (a, b)):
+        return None
+    return integer_range(term_of(a) - term_of(b))
 
 
 RULES.update({name: partial(_operate, name) for name in _OPS} | {name: partial(_compare, name) for name in COMPARISONS})
 _SPELLINGS = {
-    "mul": "multiply", "truediv": "divide true_divide div", "pow": "power float_power", "gt": "greater", "lt": "less",
+    "mul": "multiply", "truediv": "divide true_divide", "pow": "power float_power", "gt": "greater", "lt": "less",
     "ge": "greater_equal", "le": "less_equal", "eq": "numpy.equal", "ne": "not_equal",
 }  # fmt: skip
 for _name, _others in _SPELLINGS.items():
@@ -77,6 +91,14 @@ def subtract(a: Any, b: Any, *, alpha: Any = 1) -> Any:
 
 def scaled(factor: Any, value: Any) -> Any:
     return value if isinstance(factor, Real) and factor == 1 else factor * value
+
+
+rule("rsub")(lambda a, b, *, alpha=1: subtract(b, a, alpha=alpha))
+
+
+@rule("torch.div")
+def divide(a: Any, b: Any, *, rounding_mode: str | None = None) -> Any:
+    return {None: RULES["truediv"], "floor": floor_divided}.get(rounding_mode, lambda a, b: truncated(a / b))(a, b)
 
 
 @rule("neg negative")
@@ -116,7 +138,7 @@ def truncated(x: Any) -> Any:
 
 
 def _is_mask(x: Any) -> bool:
-    return kind_of(x.full if isinstance(x, Masked) else x) == "bool"
+    return kind_of(x) == "bool"
 
 
 def as_mask(x: Any) -> Any:
@@ -153,8 +175,10 @@ def stored(target: Array, value: Any) -> Any:
     return cast(value, target.kind) if KINDS.index(kind_of(value)) > KINDS.index(target.kind) else value
 
 
-@rule("copy_ copyto fill fill_")
+@rule("copy_ fill fill_")
 def overwrite(target: Any, value: Any) -> Any:
+    if isinstance(target, Masked):
+        return target.like(overwrite(target.full, target.beside(value)))
     if not isinstance(target, Array):
         raise Untraceable("this updates something that is not a traced array")
     target.assign(term_of(stored(target, value)))
@@ -162,11 +186,14 @@ def overwrite(target: Any, value: Any) -> Any:
 
 
 rule("zero_")(lambda x: overwrite(x, 0))
+rule("copyto")(lambda x, src, *, where=None: overwrite(x, src if where is None else compute("where", where, src, x)))
 
 
 @rule("inplace")
 def update(name: str, target: Any, value: Any) -> Any:
     """Python's `target op= value`."""
+    if isinstance(target, Masked):
+        return overwrite(target, binary(name, target, value))
     if not isinstance(target, Array | list | dict | set) and not hasattr(target, "__array__"):
         return binary(name, target, value)
     if isinstance(target, Symbol | np.generic) and not (isinstance(target, Array) and target.mutable):
@@ -185,7 +212,7 @@ rule("sub_")(lambda x, y, *, alpha=1: update("sub", x, scaled(alpha, y)))
 
 @rule("copy clone pos positive conj")
 def copied(x: Any) -> Any:
-    return x if isinstance(x, Size | Masked) else array(x).__copy__()
+    return x if isinstance(x, Size) else x.like(copied(x.full)) if isinstance(x, Masked) else array(x).__copy__()
 
 
 def kind_named(dtype: Any) -> str:
@@ -200,7 +227,7 @@ def kind_named(dtype: Any) -> str:
 def cast(x: Any, kind: str) -> Any:
     """`x` itself if it is of the kind already."""
     if isinstance(x, Masked):
-        return Masked(cast(x.full, kind), x.mask, x.trailing)
+        return x.like(cast(x.full, kind))
     if (x := array(x)).kind == kind:
         return x
     if kind == "bool":
@@ -213,21 +240,36 @@ def cast(x: Any, kind: str) -> Any:
     return x.copy_of(x.term, kind)
 
 
-rule("type type_as")(lambda x, dtype: cast(x, kind_named(dtype)))
-rule("astype")(lambda x, dtype, *, copy=True: (copied if copy else array)(cast(x, kind_named(dtype))))
-for _kind, _names in {"float": "float double half bfloat16", "int": "int long byte", "bool": "bool"}.items():
-    rule(" ".join(f"torch.Tensor.{name}" for name in _names.split()))(partial(cast, kind=_kind))
+@rule("type type_as")
+def converted(x: Any, dtype: Any = None) -> Any:
+    if dtype is None:
+        return {"bool": "torch.BoolTensor", "int": "torch.LongTensor", "float": "torch.DoubleTensor"}[x.kind]
+    narrow = not isinstance(dtype, Array) and re.search("int8|int16|Byte|Char|Short", str(dtype))
+    if narrow and kind_of(x) == "int" and not _is_small(x):
+        raise Untraceable("integers are cast to a type that they may overflow")
+    return cast(x, kind_named(dtype))
+
+
+def _is_small(x: Any) -> bool:
+    ends = extent_of_gap(x, 0)
+    return bool(ends and ends[0].nonnegative and (127 - ends[1]).nonnegative)
+
+
+rule("astype")(lambda x, dtype, *, copy=True: (copied if copy else RULES["data"])(converted(x, dtype)))
+rule("int64 int32 intp")(lambda x: x if isinstance(x, Size) else cast(x, "int"))
+for _name, _dtype in {"float double half bfloat16": float, "int long": int, "byte": "uint8", "bool": bool}.items():
+    rule(" ".join(f"torch.Tensor.{name}" for name in _name.split()))(partial(converted, dtype=_dtype))
 
 
 @rule("to")
 def moved(x: Any, *places: Any, copy: bool = False) -> Any:
     for place in places:
         if isinstance(place, Array) or type(place).__name__ == "dtype":
-            x = cast(x, kind_named(place))
+            x = converted(x, place)
     return copied(x) if copy else x
 
 
-rule("detach detach_ cpu cuda data real requires_grad_")(lambda x, *_: x)
+rule("detach detach_ cpu cuda data real requires_grad_ Variable")(lambda x, *_: x)
 
 
 @rule("item")
@@ -249,3 +291,4 @@ def _shared(x: Any, library: str) -> Array:
 
 rule("numpy")(lambda x: _shared(x, "numpy"))
 rule("from_numpy as_tensor")(lambda x: _shared(x, "torch"))
+rule("result_type")(lambda *values: array(max(values, key=lambda value: KINDS.index(kind_of(value)))).dtype)

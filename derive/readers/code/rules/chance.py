@@ -54,15 +54,35 @@ def _torch_draw(kind: str, name: str, *sizes: Any) -> Array:
     return _drawn(kind, array(sizes[0]).dims if isinstance(sizes[0], Array) else shape_of(*sizes), _torch(name))
 
 
+def _uniform(low: Any = 0, high: Any = 1, size: Any = None) -> Any:
+    draw = _drawn("Unit", shape_of(size), np.random.random_sample)
+    return draw if (low, high) == (0, 1) else low + (high - low) * draw
+
+
+def _normal(loc: Any = 0, scale: Any = 1, size: Any = None) -> Any:
+    draw = _drawn("Real", shape_of(size), np.random.standard_normal)
+    return draw if (loc, scale) == (0, 1) else loc + scale * draw
+
+
+def _dropout(x: Array, p: Any = 0.5, training: bool = True) -> Any:
+    return x * _bernoulli(x.__copy__(), 1 - p) / (1 - p) if training and p else x
+
+
 _DRAWS: dict[str, Callable[..., Any]] = {
     "numpy.random.seed": partial(_seed, lambda: np.random.seed),
-    "numpy.random.rand": lambda *sizes: _drawn("Unit", shape_of(*sizes), np.random.random_sample),
-    "numpy.random.randn": lambda *sizes: _drawn("Real", shape_of(*sizes), np.random.standard_normal),
-    "numpy.random.random": lambda size: _drawn("Unit", shape_of(size), np.random.random_sample),
-    "numpy.random.uniform": lambda *, size: _drawn("Unit", shape_of(size), np.random.random_sample),
+    "numpy.random.uniform": _uniform,
+    "numpy.random.normal": _normal,
+    "numpy.random.rand": lambda *sizes: _uniform(size=sizes),
+    "numpy.random.randn": lambda *sizes: _normal(size=sizes),
+    "numpy.random.random": lambda size: _uniform(size=size),
+    "numpy.random.random_sample": lambda size: _uniform(size=size),
+    "numpy.random.standard_normal": lambda size: _normal(size=size),
     "numpy.random.binomial": _binomial,
     "torch.manual_seed": partial(_seed, lambda: _torch("manual_seed")),
     "torch.bernoulli_": _bernoulli,
+    "torch.uniform_": lambda x: RULES["copy_"](x, _torch_draw("Unit", "rand", x)),
+    "torch.normal_": lambda x: RULES["copy_"](x, _torch_draw("Real", "randn", x)),
+    "torch.dropout": _dropout,
     **{f"torch.rand{like}": partial(_torch_draw, "Unit", "rand") for like in ("", "_like")},
     **{f"torch.randn{like}": partial(_torch_draw, "Real", "randn") for like in ("", "_like")},
 }

@@ -5,12 +5,12 @@ from operator import mul
 from typing import Any
 
 from ....terms import ONE, Dim, Key, Slice, Take, Term, build, dim, shape_text, size_of
-from ....terms.ops.indexing import spelt_out
+from ....terms.ops.indexing import integer_range, spelt_out
 from ....terms.ops.structure import reshape
 from ....terms.shapes import axis_of
 from ..arrays import Array
-from ..linear import one_hot_form, with_rank
-from ..session import Misfit, Untraceable
+from ..linear import one_hot_form, stretched, with_rank
+from ..session import ACTIVE, Misfit, Untraceable
 from ..sizes import Size, compare, dim_of, evident, fixed_dim, floor_divide, integer, is_integer, size_term, varies
 from ..symbols import RULES, Symbol, rule
 from ..values import Masked, array, compute, term_of
@@ -22,17 +22,36 @@ _ITEM_BYTES = 8
 
 
 class Places(Symbol):
-    """What `np.where(mask)` returns, which as an index is the mask again."""
+    """What `np.where(mask)` returns. As an index it is the mask again; its parts are selections of positions."""
 
     described = "the list of places where a mask holds"
 
     def __init__(self, mask: Array) -> None:
         self.mask = mask
 
-    __getitem__ = __iter__ = Symbol._refuse
+    def __getitem__(self, axis: int) -> Any:
+        steps = _running(self.mask.shape[axis], self.mask.ndim - 1 - axis % self.mask.ndim)
+        places = Array(stretched(steps.term, self.mask.dims), self.mask.library, "int")
+        everywhere = not ACTIVE.get().loops and integer_range(self.mask.term) == (ONE, ONE)
+        return flattened(places) if everywhere else Masked(places, self.mask.term, 0)
+
+    def __len__(self) -> int:  # type: ignore[override]
+        return self.mask.ndim
+
+    def __iter__(self) -> Any:
+        return map(self.__getitem__, range(len(self)))
 
 
-rule("numpy.nonzero")(lambda x: Places(as_mask(x)))
+@rule("torch.nonzero argwhere")
+def nonzero(x: Any, *, as_tuple: bool = False) -> Any:
+    places = Places(mask := as_mask(x))
+    if as_tuple or not isinstance(places[0], Masked):
+        return places if as_tuple else compute("stack", *places, axis=-1)
+    return Masked(compute("stack", *[part.full for part in places], axis=-1), mask.term, 1)
+
+
+rule("numpy.nonzero")(partial(nonzero, as_tuple=True))
+rule("flatnonzero")(lambda x: Places(as_mask(flattened(x)))[0])
 for _side in ("tril", "triu"):
     rule(f"numpy.{_side}_indices")(lambda n, k=0, side=_side: Places(RULES[side](full((n, n), True), k)))
     rule(f"{_side}_indices_from")(lambda x, k=0, side=_side: Places(RULES[side](full(x.shape, True), k)))
@@ -40,7 +59,7 @@ for _side in ("tril", "triu"):
 
 def _parts(key: Any) -> list[Any]:
     def part(value: Any) -> Any:
-        if value is None or value is ... or isinstance(value, slice) or is_integer(value):
+        if value is None or value is ... or isinstance(value, slice | Masked) or is_integer(value):
             return value
         return value.mask if isinstance(value, Places) else array(value)
 
@@ -48,17 +67,33 @@ def _parts(key: Any) -> list[Any]:
 
 
 def _masked(x: Array, parts: list[Any]) -> Masked | None:
-    """`x[mask]`, if the key is a mask with nothing but whole axes around it. Its `full` array is a view."""
+    """`x[parts]`, if how much that takes depends on a mask. Its `full` array is a view."""
     at = next((n for n, part in enumerate(parts) if isinstance(part, Array) and part.kind == "bool"), None)
     if at is None:
-        return _ragged(x, parts)
+        return _picked(x, parts) if any(isinstance(part, Masked) for part in parts) else _ragged(x, parts)
     mask, others = parts[at].term, parts[:at] + parts[at + 1 :]
     if not all(part is ... or (isinstance(part, slice) and part == slice(None)) for part in others):
-        raise Untraceable("a mask is combined with other indices")
+        return _masked(x, [*parts[:at], *Places(parts[at]), *parts[at + 1 :]])
     trailing = len(parts) - at - 1 if ... in parts[:at] else x.ndim - at - mask.rank
     if x.dims[: x.ndim - trailing][-mask.rank :] != mask.shape and mask.rank:
         raise Misfit(f"a mask of shape {shape_text(mask.shape)} does not fit shape {shape_text(x.dims)}")
     return Masked(x, mask, trailing)
+
+
+def _picked(x: Array, parts: list[Any]) -> Masked:
+    """Indexing by selections of labels, all by one mask, is that selection of what all the labels index."""
+    first = next(part for part in parts if isinstance(part, Masked))
+    if first.axis or first.full.kind != "int":
+        raise Untraceable("a selection by a mask is used as a mask")
+    parts = [first.beside(part) if isinstance(part, Masked | Array) else part for part in parts]
+    full = _view(x, parts)
+    return Masked(full, first.mask, full.ndim - _indexed_axis(_key(x, parts)) - first.mask.rank)
+
+
+def _indexed_axis(key: Key) -> int:
+    """Where the axes of the index arrays go: in their own place if they stand together, and else in front."""
+    places = [n for n, part in enumerate(key) if isinstance(part, Dim | Take)]
+    return places[0] if places[-1] - places[0] < len(places) else 0
 
 
 def _ragged(x: Array, parts: list[Any]) -> Masked | None:
@@ -133,8 +168,7 @@ def _indexed(x: Term, key: Key, arrays: list[Term]) -> Term:
     widened = [reshape(labels, (*labels.shape, ONE)) for labels in arrays]
     widened[at] = with_rank(build("arange", size=marks.shape[-1]), rank + 1)
     candidates = _indexed(x, key, widened)
-    places = [n for n, part in enumerate(key) if isinstance(part, Dim | Take)]
-    axis = rank + (places[0] if places[-1] - places[0] < len(places) else 0)
+    axis = rank + _indexed_axis(key)
     return build("sum", candidates * with_rank(marks, marks.rank + candidates.rank - axis - 1, marks.rank), axis=axis)
 
 
@@ -182,7 +216,7 @@ def _view(x: Array, parts: list[Any]) -> Array:
 def read(x: Array, key: Any) -> Any:
     parts = _parts(key)
     if (masked := _masked(x, parts)) is not None:
-        return Masked(masked.full.__copy__(), masked.mask, masked.trailing)
+        return masked.like(masked.full.__copy__())
     view = _view(x, parts)
     copies = not view.mutable or any(isinstance(part, Array) and part.dims for part in parts)
     return view.__copy__() if copies else view
@@ -205,7 +239,7 @@ def update_item(name: str, x: Array, key: Any, value: Any, unbuffered: bool = Fa
         if (masked := _masked(x, parts)) is None:
             _view(x, parts).accumulate(name, term_of(value), unbuffered)
         else:
-            masked.full.accumulate(name, compute("where", masked.marks, masked.beside(value), 0).term)
+            masked.full.accumulate(name, compute("where", masked.marks, masked.beside(value), 0).term, unbuffered)
     elif unbuffered:
         raise Untraceable("there is no rule for this use of `at`")
     else:
@@ -274,7 +308,7 @@ def strided(x: Array, size: Any, stride: Any, unit: int = 1) -> Any:
 
 
 rule("numpy.strides")(partial(strides, unit=_ITEM_BYTES))
-rule("itemsize")(lambda x: _ITEM_BYTES)
+rule("itemsize element_size")(lambda x: _ITEM_BYTES)
 rule("as_strided")(lambda x, shape, strides, writeable=True: strided(x, shape, strides, _ITEM_BYTES))
 rule("flat")(flattened)
 
@@ -290,8 +324,33 @@ def fill_diagonal(x: Array, value: Any) -> Any:
     return overwrite(x, compute("where", RULES["eye"](*x.shape), value, x))
 
 
+@rule("ix_")
+def open_grid(*vectors: Any) -> tuple[Any, ...]:
+    return tuple([array(vector)[(..., *[None] * (len(vectors) - 1 - n))] for n, vector in enumerate(vectors)])
+
+
+@rule("meshgrid")
+def grid(*vectors: Any, indexing: str | None = None) -> Any:
+    grids = RULES["broadcast_arrays"](*open_grid(*vectors))
+    cartesian = indexing == "xy" or (not indexing and grids[0].library != "torch")
+    return [(each.swapaxes(0, 1) if cartesian else each).__copy__() for each in grids]
+
+
+def _along_write(x: Array, axis: int, index: Any, value: Any) -> Array:
+    write(x, (slice(None),) * axis_of(axis, x.dims) + (index,), value)
+    return x
+
+
+@rule("index_fill_")
+def index_fill(x: Array, axis: int, index: Array, value: Any) -> Any:
+    marks = compute("sum", RULES["one_hot"](index, x.shape[axis]), axis=0) > 0
+    return _along_write(x, axis, marks, value)
+
+
+rule("index_copy_")(_along_write)
+rule("masked_scatter_")(lambda x, mask, source: _along_write(x, 0, mask, source))
 rule("scatter_add_")(lambda x, axis, index, src: scatter(x, axis, index, src, reduce="add"))
-for _name in ("scatter", "scatter_add", "index_add", "index_put"):
+for _name in ("scatter", "scatter_add", "index_add", "index_put", "index_fill", "index_copy", "masked_scatter"):
     rule(_name)(lambda x, *args, name=_name, **given: RULES[f"{name}_"](x.__copy__(), *args, **given))
 RULES.update({
     "gather": lambda x, axis, index: x[_along_key(index, axis)],
@@ -301,5 +360,10 @@ RULES.update({
     "take": lambda x, indices, axis=None: flattened(x)[indices] if axis is None else along(x, axis, indices),
     "index_select": lambda x, axis, index: along(x, axis, index),
     "masked_select": read,
-    "torch.nn.functional.embedding": lambda labels, weight: weight[labels],
+    "extract": lambda condition, x: x[as_mask(condition)],
+    "putmask": lambda x, mask, values: overwrite(x, compute("where", mask, values, x)),
+    "place": lambda x, mask, values: write(x, mask, values),
+    "put": lambda x, indices, values: write(flattened(x), indices, values),
+    "indices": lambda shape: compute("stack", *grid(*map(arange, shape), indexing="ij"), axis=0),
+    "torch.nn.functional.embedding": lambda labels, weight, padding_idx=None: weight[labels],
 })  # fmt: skip

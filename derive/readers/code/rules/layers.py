@@ -1,5 +1,7 @@
-"""The layers and losses of `torch.nn.functional`, which a fused forward pass often calls."""
+"""The layers of `torch.nn.functional`, which a fused forward pass often calls."""
 
+import math
+from functools import partial
 from string import ascii_lowercase
 from typing import Any
 
@@ -8,49 +10,10 @@ from ..sizes import is_integer
 from ..symbols import RULES, rule
 from ..values import compute
 from .creation import full
-from .functions import log, maximum, softplus
+from .functions import maximum, normal_cdf, sqrt, where
 from .moves import along, flipped, padded, sliding_windows, windows
 from .products import einsum, tensordot
 from .reductions import mean, total, variance, vector_norm
-
-
-def _reduced(losses: Any, reduction: str) -> Any:
-    if reduction == "batchmean":
-        return total(losses) / losses.shape[0]
-    return losses if reduction == "none" else {"mean": mean, "sum": total}[reduction](losses)
-
-
-@rule("nll_loss")
-def nll_loss(x: Any, target: Any, *, reduction: str = "mean") -> Any:
-    return _reduced(-RULES["gather"](x, 1, target[:, None])[:, 0], reduction)
-
-
-@rule("cross_entropy")
-def cross_entropy(x: Any, target: Any, *, reduction: str = "mean") -> Any:
-    logs = compute("log_softmax", x, axis=1)
-    if target.kind == "float":
-        return _reduced(-total(target * logs, 1), reduction)
-    return nll_loss(logs, target, reduction=reduction)
-
-
-@rule("torch.nn.functional.kl_div")
-def divergence(logs: Any, target: Any, *, reduction: str = "mean", log_target: bool = False) -> Any:
-    losses = target.exp() * (target - logs) if log_target else compute("xlogy", target, target) - target * logs
-    return _reduced(losses, reduction)
-
-
-@rule("huber_loss")
-def huber_loss(x: Any, target: Any, *, reduction: str = "mean", delta: Any = 1) -> Any:
-    gap = abs(x - target)
-    return _reduced(compute("where", gap < delta, gap**2 / 2, delta * (gap - delta / 2)), reduction)
-
-
-rule("smooth_l1_loss")(lambda x, target, *, beta=1, **how: huber_loss(x, target, delta=beta, **how) / beta)
-
-
-def _plain(*options: Any) -> None:
-    if any(option not in (1, (1,), (1, 1), (1, 1, 1)) for option in options):
-        raise Untraceable("there is no rule for a convolution with dilation or groups")
 
 
 def _affine(x: Any, weight: Any, bias: Any) -> Any:
@@ -58,54 +21,124 @@ def _affine(x: Any, weight: Any, bias: Any) -> Any:
     return x if bias is None else x + bias
 
 
-@rule("layer_norm")
+def _standardised(x: Any, axes: Any, eps: Any) -> tuple[Any, Any, Any]:
+    centre, scale = mean(x, axes, True), 1 / sqrt(variance(x, axes, keepdims=True) + eps)
+    return (x - centre) * scale, centre, scale
+
+
+@rule("native_layer_norm")
 def layer_norm(x: Any, normalized_shape: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-5) -> Any:
-    axes = range(-len(normalized_shape), 0)
-    return _affine((x - mean(x, axes, True)) / compute("sqrt", variance(x, axes, keepdims=True) + eps), weight, bias)
+    standard, *moments = _standardised(x, range(-len(normalized_shape), 0), eps)
+    return _affine(standard, weight, bias), *moments
+
+
+rule("layer_norm")(lambda *args, **given: layer_norm(*args, **given)[0])
+
+
+@rule("rms_norm")
+def rms_norm(x: Any, normalized_shape: Any, weight: Any = None, eps: Any = None) -> Any:
+    square = mean(x**2, range(-len(normalized_shape), 0), True)
+    return _affine(x / sqrt(square + (2.0**-52 if eps is None else eps)), weight, None)
+
+
+def _by_channel(x: Any, weight: Any, bias: Any) -> Any:
+    return _affine(x, *[None if each is None else each[(..., *[None] * (x.ndim - 2))] for each in (weight, bias)])
+
+
+@rule("group_norm")
+def group_norm(x: Any, num_groups: Any, weight: Any = None, bias: Any = None, eps: Any = 1e-5) -> Any:
+    groups = x.unflatten(1, (num_groups, -1))
+    return _by_channel(_standardised(groups, range(2, groups.ndim), eps)[0].flatten(1, 2), weight, bias)
+
+
+@rule("normalize")
+def normalize(x: Any, p: Any = 2, axis: Any = 1, eps: Any = 1e-12) -> Any:
+    return x / maximum(vector_norm(x, p, axis, True), eps)
+
+
+@rule("cosine_similarity")
+def cosine(a: Any, b: Any, axis: Any = 1, eps: Any = 1e-8) -> Any:
+    return total(normalize(a, 2, axis, eps) * normalize(b, 2, axis, eps), axis)
+
+
+@rule("scaled_dot_product_attention")
+def attention(q: Any, k: Any, v: Any, attn_mask: Any = None, *, is_causal: bool = False, scale: Any = None) -> Any:
+    scores = q @ k.mT * (1 / sqrt(q.shape[-1]) if scale is None else scale)
+    mask = RULES["tril"](full(scores.shape[-2:], True)) if is_causal else attn_mask
+    if mask is not None:
+        scores = where(mask, scores, -math.inf) if mask.kind == "bool" else scores + mask
+    return scores.softmax(-1) @ v
+
+
+def _gelu_slope(x: Any, approximate: str) -> Any:
+    root = sqrt(2 / compute("pi"))
+    if approximate == "none":
+        return normal_cdf(x) + x * root / 2 * compute("exp", -(x**2) / 2)
+    t = compute("tanh", root * (x + 0.044715 * x**3))
+    return (1 + t + x * (1 - t**2) * root * (1 + 0.134145 * x**2)) / 2
 
 
 def _each(value: Any, rank: int) -> list[Any]:
     return [value] * rank if is_integer(value) else list(value)
 
 
-def _patches(x: Any, kernel: Any, stride: Any, padding: Any) -> Any:
+def _margins(mode: str, size: Any) -> tuple[Any, Any]:
+    """The padding that a mode asks for, beside a kernel of that size."""
+    return ((size - 1) // 2, size // 2) if mode == "same" else (size - 1, size - 1) if mode == "full" else (0, 0)
+
+
+def _patches(x: Any, kernel: Any, stride: Any, padding: Any, dilation: Any = 1) -> Any:
     """(batch, channel, *positions, *offsets)."""
+    gaps = _each(dilation, len(kernel))
+    spans = [gap * (size - 1) + 1 for size, gap in zip(kernel, gaps)]
+    if isinstance(padding, str):
+        x, padding = padded(x, [(0, 0), (0, 0), *[_margins(padding, span) for span in spans]]), 0
     widths = _each(padding, len(kernel))
     if any(not isinstance(width, int) or width for width in widths):
         x = padded(x, [(0, 0), (0, 0), *[(width, width) for width in widths]])
-    for axis, (size, step) in enumerate(zip(kernel, _each(stride, len(kernel))), 2):
-        x = windows(x, axis, size, step)
+    for axis, (span, step, gap) in enumerate(zip(spans, _each(stride, len(kernel)), gaps), 2):
+        x = windows(x, axis, span, step)
+        x = x if gap == 1 else x[..., ::gap]
     return x
+
+
+def _contracted(order: str, groups: Any, *operands: Any) -> Any:
+    """Of a convolution's patches (0), weight (1) and output (2), one from the other two, as `order` says."""
+    rank = min(operand.ndim for operand in operands) - 2
+    places, offsets = ascii_lowercase[:rank], ascii_lowercase[rank : 2 * rank]
+    labels = [(f"NGC{places}{offsets}", f"GFC{offsets}", f"NGF{places}")[int(n)] for n in order]
+    if isinstance(groups, int) and groups == 1:
+        return einsum("{},{}->{}".format(*labels).replace("G", ""), *operands)
+    split = [x.unflatten(own.index("G"), (groups, -1)) for x, own in zip(operands, labels)]
+    return einsum("{},{}->{}".format(*labels), *split).flatten(at := labels[2].index("G"), at + 1)
 
 
 @rule("conv1d conv2d conv3d")
 def convolution(
-    x: Any, weight: Any, bias: Any = None, stride: Any = 1, padding: Any = 0, *rest: Any, **named: Any
+    x: Any, weight: Any, bias: Any = None, stride: Any = 1, padding: Any = 0, dilation: Any = 1, groups: Any = 1
 ) -> Any:
-    _plain(*rest, *named.values())
-    patches = _patches(x, weight.shape[2:], stride, padding)
-    return _biased(einsum("{},{}->{}".format(*_subscripts(x.ndim - 2)), patches, weight), bias)
+    patches = _patches(x, weight.shape[2:], stride, padding, dilation)
+    return _by_channel(_contracted("012", groups, patches, weight), None, bias)
 
 
-def _biased(x: Any, bias: Any) -> Any:
-    return x if bias is None else x + bias[(slice(None), *[None] * (x.ndim - 2))]
-
-
-def _pooled(reduce: Any, rank: int, x: Any, kernel_size: Any, stride: Any = None) -> Any:
-    return reduce(_patches(x, _each(kernel_size, rank), stride or kernel_size, 0), range(-rank, 0))
+def _pooled(reduce: Any, rank: int, x: Any, kernel_size: Any, stride: Any = None, padding: Any = 0) -> Any:
+    if padding and reduce is not mean:
+        raise Untraceable("there is no rule for the padding of a maximum")
+    return reduce(_patches(x, _each(kernel_size, rank), stride or kernel_size, padding), range(-rank, 0))
 
 
 for _rank in (1, 2):
-    rule(f"avg_pool{_rank}d")(lambda *args, rank=_rank, **given: _pooled(mean, rank, *args, **given))
-    rule(f"max_pool{_rank}d")(lambda *args, rank=_rank, **given: _pooled(RULES["max"], rank, *args, **given))
+    rule(f"avg_pool{_rank}d")(partial(_pooled, mean, _rank))
+    rule(f"max_pool{_rank}d")(partial(_pooled, RULES["max"], _rank))
 
 
-@rule("correlate correlate2d")
-def correlate(x: Any, kernel: Any, mode: str = "full") -> Any:
+@rule("correlate")
+def correlate(x: Any, kernel: Any, mode: str = "full", side: int = -1) -> Any:
+    """`side` says where the odd entry of padding goes: -1 is in front."""
     if mode == "valid" and all(size > length for size, length in zip(kernel.shape, x.shape)):
         return flipped(correlate(kernel, x, mode))  # the libraries swap their arguments
     if mode != "valid":
-        x = padded(x, [{"full": (k - 1, k - 1)}.get(mode) or (k // 2, (k - 1) // 2) for k in kernel.shape])
+        x = padded(x, [_margins(mode, size)[::side] for size in kernel.shape])
     return tensordot(sliding_windows(x, kernel.shape), kernel, kernel.ndim)
 
 
@@ -116,34 +149,32 @@ def _pulled_back(operation: Any, shape: Any, gradient: Any) -> Any:
     return result
 
 
-def _subscripts(rank: int) -> tuple[str, str, str]:
-    """Of a convolution's patches, weight and output."""
-    places, offsets = ascii_lowercase[:rank], ascii_lowercase[rank : 2 * rank]
-    return f"NC{places}{offsets}", f"FC{offsets}", f"NF{places}"
-
-
-def _unpatched(patches: Any, shape: Any, kernel: Any, stride: Any, padding: Any) -> Any:
+def _unpatched(patches: Any, shape: Any, kernel: Any, stride: Any, padding: Any, dilation: Any = 1) -> Any:
     widths = [0, 0, *_each(padding, len(kernel))]
-    wide = _pulled_back(lambda x: _patches(x, kernel, stride, 0), [n + 2 * w for n, w in zip(shape, widths)], patches)
+    whole = [n + 2 * w for n, w in zip(shape, widths)]
+    wide = _pulled_back(lambda x: _patches(x, kernel, stride, 0, dilation), whole, patches)
     return wide[tuple([slice(w, w + n) for n, w in zip(shape, widths)])]
 
 
 @rule("conv1d_input conv2d_input")
 def convolution_input(
-    input_size: Any, weight: Any, grad_output: Any, stride: Any = 1, padding: Any = 0, *rest: Any, **named: Any
+    input_size: Any,
+    weight: Any,
+    grad_output: Any,
+    stride: Any = 1,
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: Any = 1,
 ) -> Any:
-    _plain(*rest, *named.values())
-    patches = einsum("{2},{1}->{0}".format(*_subscripts(weight.ndim - 2)), grad_output, weight)
-    return _unpatched(patches, input_size, weight.shape[2:], stride, padding)
+    patches = _contracted("210", groups, grad_output, weight)
+    return _unpatched(patches, input_size, weight.shape[2:], stride, padding, dilation)
 
 
 @rule("conv1d_weight conv2d_weight")
 def convolution_weight(
-    x: Any, weight_size: Any, grad_output: Any, stride: Any = 1, padding: Any = 0, *rest: Any, **named: Any
+    x: Any, weight_size: Any, grad_output: Any, stride: Any = 1, padding: Any = 0, dilation: Any = 1, groups: Any = 1
 ) -> Any:
-    _plain(*rest, *named.values())
-    patches = _patches(x, weight_size[2:], stride, padding)
-    return einsum("{0},{2}->{1}".format(*_subscripts(x.ndim - 2)), patches, grad_output)
+    return _contracted("021", groups, _patches(x, weight_size[2:], stride, padding, dilation), grad_output)
 
 
 @rule("conv_transpose1d conv_transpose2d")
@@ -152,7 +183,7 @@ def transposed(
 ) -> Any:
     each = zip(x.shape[2:], weight.shape[2:], *(_each(v, x.ndim - 2) for v in (stride, padding, output_padding)))
     shape = x.shape[0], weight.shape[1], *[(n - 1) * s + k - 2 * p + more for n, k, s, p, more in each]
-    return _biased(convolution_input(shape, weight, x, stride, padding), bias)
+    return _by_channel(convolution_input(shape, weight, x, stride, padding), None, bias)
 
 
 @rule("torch.nn.functional.unfold")
@@ -169,14 +200,22 @@ def folded(columns: Any, output_size: Any, kernel_size: Any, *, padding: Any = 0
     return _unpatched(patches, (*patches.shape[:2], *sizes), kernel, stride, padding)
 
 
-rule("convolve convolve2d")(lambda x, kernel, mode="full": correlate(x, flipped(kernel), mode))
+rule("convolve convolve2d fftconvolve")(lambda x, kernel, mode="full": correlate(x, flipped(kernel), mode))
 RULES.update({
+    "correlate2d": lambda x, kernel, mode="full": correlate(x, kernel, mode, 1),
     "numpy.correlate": lambda x, kernel, mode="valid": correlate(x, kernel, mode),
-    "mse_loss": lambda x, target, *, reduction="mean": _reduced((x - target) ** 2, reduction),
-    "l1_loss": lambda x, target, *, reduction="mean": _reduced(abs(x - target), reduction),
-    "binary_cross_entropy": lambda p, y, *, reduction="mean": _reduced(-y * log(p) - (1 - y) * log(1 - p), reduction),
-    "binary_cross_entropy_with_logits": lambda x, y, *, reduction="mean": _reduced(softplus(x) - x * y, reduction),
-    "normalize": lambda x, p=2, axis=1, eps=1e-12: x / maximum(vector_norm(x, p, axis, True), eps),
+    "bilinear": lambda a, b, weight, bias=None: _affine(einsum("...i,oij,...j->...o", a, weight, b), None, bias),
+    "softmin": lambda x, axis: compute("softmax", -x, axis=axis),
+    "instance_norm": lambda x, *, weight=None, bias=None, eps=1e-5: group_norm(x, x.shape[1], weight, bias, eps),
+    # The kernels that autograd itself calls.
+    "_softmax_backward_data": lambda dy, y, axis, _: y * (dy - total(dy * y, axis, True)),
+    "_log_softmax_backward_data": lambda dy, y, axis, _: dy - y.exp() * total(dy, axis, True),
+    "sigmoid_backward": lambda dy, y: dy * y * (1 - y),
+    "native_dropout_backward": lambda dy, mask, scale: dy * mask * scale,
+    "tanh_backward": lambda dy, y: dy * (1 - y**2),
+    "threshold_backward": lambda dy, x, threshold: where(x > threshold, dy, 0),
+    "silu_backward": lambda dy, x: dy * x.sigmoid() * (1 + x * (1 - x.sigmoid())),
+    "gelu_backward": lambda dy, x, approximate="none": dy * _gelu_slope(x, approximate),
     "glu": lambda x, axis=-1: along(x, axis, slice(x.shape[axis] // 2))
     * compute("sigmoid", along(x, axis, slice(x.shape[axis] // 2, None))),
 })  # fmt: skip

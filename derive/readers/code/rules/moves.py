@@ -1,7 +1,9 @@
 """Operations that move entries about. Those that give views in NumPy and torch give views here."""
 
 import operator
-from functools import partial
+from collections.abc import Callable
+from functools import partial, reduce
+from itertools import cycle
 from typing import Any
 
 from ....terms import ONE, Shape, Term, build, size_of
@@ -12,7 +14,7 @@ from ..linear import stretched
 from ..session import Untraceable
 from ..sizes import Sizes, dim_of, fixed_dim, integer, is_integer, shape_of
 from ..symbols import RULES, rule
-from ..values import Sweep, array, compute, unlisted
+from ..values import Masked, Sweep, array, compute, unlisted
 
 
 def _listed(values: Any) -> tuple[Any, ...]:
@@ -24,8 +26,10 @@ def _reshaped(x: Array, shape: Shape) -> Array:
 
 
 @rule("reshape torch.Tensor.view")
-def reshaped(x: Any, *sizes: Any, shape: Any = None, newshape: Any = None, order: str = "C") -> Array:
+def reshaped(x: Any, *sizes: Any, shape: Any = None, newshape: Any = None, order: str = "C") -> Any:
     target = shape_of(*(sizes or [newshape if shape is None else shape]))
+    if isinstance(x, Masked) and x.ndim == 1 and [size.literal for size in target] in ([-1], [-1, 1]):
+        return x[:, None] if target[1:] else x
     if order not in ("C", "F"):
         raise Untraceable("the code depends on how an array is laid out in memory")
     if order == "F":
@@ -39,7 +43,7 @@ def contiguous(x: Any) -> Array:
 
 
 @rule("ravel")
-def flattened(x: Any, order: str = "C") -> Array:
+def flattened(x: Any, order: str = "C") -> Any:
     return reshaped(x, -1, order=order)
 
 
@@ -56,22 +60,28 @@ def unflattened(x: Array, axis: int, sizes: Any) -> Array:
 
 
 @rule("expand_dims unsqueeze")
-def unsqueezed(x: Any, axis: Any) -> Array:
+def unsqueezed(x: Any, axis: Any) -> Any:
+    if isinstance(x, Masked):
+        return x[(slice(None),) * (axis % (x.ndim + 1)) + (None,)]
     rank = (x := array(x)).ndim + len(_listed(axis))
     new, sizes = axes_of(_listed(axis), (ONE,) * rank), iter(x.dims)
     return _reshaped(x, tuple([ONE if a in new else next(sizes) for a in range(rank)]))
 
 
 @rule("squeeze")
-def squeezed(x: Any, axis: Any = None) -> Array:
+def squeezed(x: Any, axis: Any = None) -> Any:
     """Whether a named size is 1 depends on the sizes, so this may split the trace."""
+    if isinstance(x, Masked) and axis is not None and axis % x.ndim != x.axis:
+        return x[(slice(None),) * (axis % x.ndim) + (0,)] if x.shape[axis] == 1 else x
     x = array(x)
     chosen = axes_of(None if axis is None or not x.dims else _listed(axis), x.dims)
     return _reshaped(x, tuple([d for a, d in enumerate(x.dims) if a not in chosen or integer(d) != 1]))
 
 
-@rule("transpose permute permute_dims T t")
-def permuted(x: Any, *order: Any, axes: Any = None) -> Array:
+@rule("transpose permute permute_dims T H t")
+def permuted(x: Any, *order: Any, axes: Any = None) -> Any:
+    if isinstance(x, Masked) and not (order or axes):
+        return x.T
     order = order[0] if len(order) == 1 and not is_integer(order[0]) else order or axes
     if order is None and array(x).ndim <= 2:
         return array(x).viewed(lambda term: term.T, contiguous=array(x).ndim < 2)
@@ -80,7 +90,9 @@ def permuted(x: Any, *order: Any, axes: Any = None) -> Array:
 
 
 @rule("swapaxes swapdims torch.transpose")
-def swapped(x: Any, dim0: int, dim1: int) -> Array:
+def swapped(x: Any, dim0: int, dim1: int) -> Any:
+    if isinstance(x, Masked) and x.ndim == 2 and (dim0 - dim1) % 2:
+        return x.T
     order = list(range(array(x).ndim))
     order[dim0], order[dim1] = order[dim1], order[dim0]
     if order[:-2] == sorted(order)[:-2] and order != sorted(order):
@@ -89,7 +101,7 @@ def swapped(x: Any, dim0: int, dim1: int) -> Array:
 
 
 @rule("moveaxis movedim")
-def moved(x: Any, source: Any, destination: Any) -> Array:
+def moved(x: Any, source: Any, destination: Any) -> Any:
     shape = array(x).dims
     places = {axis_of(to, shape): axis_of(of, shape) for of, to in zip(_listed(source), _listed(destination))}
     others = (a for a in range(len(shape)) if a not in places.values())
@@ -146,7 +158,9 @@ def stacked(parts: Any, axis: int = 0) -> Any:
 
 
 @rule("concatenate concat cat")
-def joined(parts: Any, axis: int = 0) -> Any:
+def joined(parts: Any, axis: int | None = 0) -> Any:
+    if axis is None:
+        return _joined_each(flattened, 0, parts)
     if isinstance(unlisted(parts), Sweep | Array):
         axis = axis_of(axis, array(parts).dims[1:])
         return merged(stacked(parts, axis), axis, axis + 1)
@@ -155,6 +169,10 @@ def joined(parts: Any, axis: int = 0) -> Any:
 
 def _at_least(rank: int, x: Any) -> Array:
     return _reshaped(array(x), (ONE,) * (rank - array(x).ndim) + array(x).dims)
+
+
+def _each_at_least(rank: int, *values: Any) -> Any:
+    return tuple([_at_least(rank, x) for x in values]) if values[1:] else _at_least(rank, *values)
 
 
 def _joined_each(prepare: Any, axis: int, parts: Any) -> Any:
@@ -176,7 +194,7 @@ def split(x: Array, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     return [along(x, axis, slice(start, stop)) for start, stop in zip([0, *cuts], [*cuts, size])]
 
 
-@rule("torch.split")
+@rule("torch.split split_with_sizes")
 def torch_split(x: Array, split_size_or_sections: Any, axis: int = 0) -> tuple[Any, ...]:
     sizes = split_size_or_sections
     if is_integer(sizes):
@@ -184,7 +202,30 @@ def torch_split(x: Array, split_size_or_sections: Any, axis: int = 0) -> tuple[A
     return tuple(split(x, [sum(sizes[:n]) for n in range(1, len(sizes))], axis))
 
 
-def _padded(x: Any, widths: Any, value: Any) -> Any:
+_SOURCES: dict[str, Callable[[int], int]] = {  # the entry that is put n places past the end, or -n before the start
+    **dict.fromkeys(("edge", "replicate"), lambda n: -(n > 0)),
+    **dict.fromkeys(("wrap", "circular"), lambda n: n - (n > 0)),
+    "reflect": lambda n: -n - (n > 0),
+    "symmetric": lambda n: -n - (n < 0),
+}
+
+
+def _extended(x: Any, widths: Any, mode: str) -> Any:
+    """Padded with its own entries."""
+    if mode not in _SOURCES:
+        raise Untraceable(f"there is no rule for padding by {mode!r}")
+    for axis, (before, after) in enumerate(widths):
+        ends = [
+            [unsqueezed(along(x, axis, _SOURCES[mode](n)), axis) for n in s]
+            for s in (range(-before, 0), range(1, after + 1))
+        ]
+        x = joined([*ends[0], x, *ends[1]], axis) if before or after else x
+    return x
+
+
+def _padded(x: Any, widths: Any, mode: str, value: Any) -> Any:
+    if mode != "constant":
+        return _extended(x, widths, mode)
     widths = tuple([(fixed_dim(before), fixed_dim(after)) for before, after in widths])
     padded = compute("pad", x, widths=widths)
     if value is None or (isinstance(value, int | float) and not value):
@@ -195,18 +236,16 @@ def _padded(x: Any, widths: Any, value: Any) -> Any:
 @rule("pad")
 def padded(x: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
     values = {v for pair in _listed(constant_values) for v in _listed(pair)}
-    if mode != "constant" or len(values) != 1:
-        raise Untraceable("there is no rule for padding with anything but one constant")
+    if len(values) != 1:
+        raise Untraceable("there is no rule for padding with several constants")
     widths = _listed(pad_width)
     pairs = [widths] if is_integer(widths[0]) else [_listed(pair) for pair in widths]
-    return _padded(x, [(pair[0], pair[-1]) for pair in pairs] * (array(x).ndim // len(pairs)), values.pop())
+    return _padded(x, [(pair[0], pair[-1]) for pair in pairs] * (array(x).ndim // len(pairs)), mode, values.pop())
 
 
 @rule("torch.pad")
 def torch_padded(x: Array, pad: Any, mode: str = "constant", value: Any = None) -> Any:
-    if mode != "constant":
-        raise Untraceable("there is no rule for padding with anything but one constant")
-    return _padded(x, [(0, 0)] * (x.ndim - len(pad) // 2) + list(zip(pad[::2], pad[1::2]))[::-1], value)
+    return _padded(x, [(0, 0)] * (x.ndim - len(pad) // 2) + list(zip(pad[::2], pad[1::2]))[::-1], mode, value)
 
 
 @rule("torch.Tensor.unfold")
@@ -242,9 +281,11 @@ def rotated(x: Any, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Any:
 
 
 @rule("roll")
-def rolled(x: Array, shift: Any, axis: int | None = None, *, axes: int | None = None) -> Any:
+def rolled(x: Array, shift: Any, axis: Any = None, *, axes: Any = None) -> Any:
     if (axis := axes if axis is None else axis) is None:
         return rolled(flattened(x), shift, 0).reshape(x.shape)
+    if not is_integer(axis):
+        return reduce(lambda y, step: rolled(y, *step), zip(cycle(_listed(shift)), axis), x)
     cut = x.shape[axis] - shift if shift > 0 else -shift
     return joined(split(x, [cut], axis)[::-1], axis)
 
@@ -269,7 +310,10 @@ def deleted(x: Array, obj: Any, axis: int | None = None) -> Any:
 
 
 @rule("diff")
-def differences(x: Any, n: int = 1, axis: int = -1) -> Any:
+def differences(x: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
+    slab = along(x, axis, slice(1)).shape
+    parts = [part if array(part).ndim else expanded(part, slab) for part in (prepend, x, append) if part is not None]
+    x = joined(parts, axis) if parts[1:] else x
     for _ in range(n):
         x = along(x, axis, slice(1, None)) - along(x, axis, slice(-1))
     return x
@@ -279,26 +323,37 @@ def _triangle(op: str, x: Any, k: Any = 0, *, diagonal: Any = None) -> Any:
     return compute(op, x, k=fixed_dim(k if diagonal is None else diagonal))
 
 
+def _rearranged(name: str, x: Array, *args: Any, **given: Any) -> Array:
+    return x.rearrange(lambda former: getattr(former, name)(*args, **given))
+
+
+for _name in ("squeeze", "unsqueeze", "t", "transpose"):
+    rule(f"{_name}_")(partial(_rearranged, _name))
+rule("mT mH adjoint matrix_transpose")(lambda x: swapped(x, -2, -1))
+rule("unbind unstack")(lambda x, axis=0: tuple(moved(x, axis, 0)))
+rule("ndim dim ndimension")(lambda x: x.ndim if isinstance(x, Masked) else array(x).ndim)
 RULES.update({
     "numpy.flatten": lambda x, order="C": flattened(x, order).__copy__(),
-    "mT": lambda x: swapped(x, -2, -1),
-    "matrix_transpose": lambda x: swapped(x, -2, -1),
+    "numpy.swapaxes": lambda x, axis1, axis2: swapped(x, axis1, axis2),
+    "rollaxis": lambda x, axis, start=0: moved(x, axis, start - (start > axis % x.ndim)),
+    "broadcast_shapes": lambda *shapes: Sizes(map(integer, broadcast(map(shape_of, shapes)))),
+    "dstack": partial(_joined_each, lambda x: x if x.ndim > 2 else _at_least(2, x)[..., None], 2),
+    "block": lambda rows: joined([joined(row, -1) for row in rows], -2),
     "view_as": lambda x, other: reshaped(x, other.shape),
     "reshape_as": lambda x, other: reshaped(x, other.shape),
     "expand_as": lambda x, other: expanded(x, other.shape),
-    "atleast_1d": partial(_at_least, 1),
-    "atleast_2d": partial(_at_least, 2),
+    "atleast_1d": partial(_each_at_least, 1),
+    "atleast_2d": partial(_each_at_least, 2),
     "hstack": partial(_joined_each, partial(_at_least, 1), 1),
     "r_": partial(_joined_each, partial(_at_least, 1), 0),
     "vstack": partial(_joined_each, partial(_at_least, 2), 0),
     "column_stack": partial(_joined_each, lambda x: x if x.ndim > 1 else x[:, None], 1),
-    "append": lambda a, b, axis=None: joined([a, b] if axis is not None else [flattened(a), flattened(b)], axis or 0),
+    "append": lambda a, b, axis=None: joined([a, b], axis),
     "array_split": split,
     "tensor_split": lambda x, parts, axis=0: tuple(split(x, parts, axis)),
     "hsplit": lambda x, parts: split(x, parts, min(x.ndim - 1, 1)),
     "vsplit": split,
     "chunk": lambda x, chunks, axis=0: torch_split(x, -(-x.shape[axis] // chunks), axis),
-    "unbind": lambda x, axis=0: tuple(moved(x, axis, 0)),
     "narrow": lambda x, axis, start, length: along(x, axis, slice(start, start + length)),
     "torch.select": along,
     "flipud": lambda x: flipped(x, 0),
@@ -306,11 +361,10 @@ RULES.update({
     "tril": partial(_triangle, "tril"),
     "triu": partial(_triangle, "triu"),
     "shape": lambda x: array(x).shape,
-    "ndim": lambda x: array(x).ndim,
-    "dim": lambda x: x.ndim,
-    "ndimension": lambda x: x.ndim,
     "torch.Tensor.size": lambda x, axis=None: x.shape if axis is None else x.shape[axis],
     "torch.Size": Sizes,
     "is_contiguous": lambda x: x.packed,
     "is_floating_point": lambda x: x.kind == "float",
+    "is_complex": lambda x: False,
+    "get_device": lambda x: -1,
 })  # fmt: skip

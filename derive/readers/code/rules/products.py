@@ -8,7 +8,7 @@ from ....terms.ops.linear import einsum_labels
 from ....terms.shapes import axis_of
 from ..session import Misfit, Untraceable
 from ..sizes import is_integer
-from ..symbols import RULES, rule
+from ..symbols import RULES, dispatch, rule
 from ..values import Masked, array, compute
 from .arithmetic import scaled
 from .creation import eye
@@ -81,7 +81,11 @@ def diagonal(x: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, *, dim1: A
 
 
 @rule("diag")
-def diag(x: Any) -> Any:
+def diag(x: Any, k: int = 0) -> Any:
+    if k and x.ndim == 1:
+        return RULES["pad"](compute("diag", x), [(max(-k, 0), max(k, 0)), (max(k, 0), max(-k, 0))])
+    if k:
+        return diagonal(x[:-k, k:] if k > 0 else x[-k:, :k]).__copy__()
     return compute("diag", x) if array(x).ndim == 1 or x.dims[0] is x.dims[1] else diagonal(x)
 
 
@@ -93,8 +97,10 @@ def trace(x: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
 
 
 @rule("cholesky")
-def cholesky(x: Any) -> Any:
-    """The libraries read only the lower triangle."""
+def cholesky(x: Any, *, upper: bool = False) -> Any:
+    """The libraries read only one triangle."""
+    if upper:
+        return cholesky(x.mT).mT
     return compute("cholesky", RULES["tril"](x) + RULES["tril"](x, -1).mT)
 
 
@@ -102,6 +108,24 @@ def cholesky(x: Any) -> Any:
 def solve_triangular(a: Any, b: Any, *, upper: bool, left: bool = True) -> Any:
     inverse = compute("inv", RULES["triu" if upper else "tril"](a))
     return inverse @ b if left else b @ inverse
+
+
+@rule("scipy.linalg.solve_triangular")
+def scipy_solve_triangular(a: Any, b: Any, trans: Any = 0, lower: bool = False) -> Any:
+    return solve_triangular(a, b, upper=not lower) if trans in (0, "N") else solve_triangular(a.T, b, upper=lower)
+
+
+@rule("cho_factor")
+def factored(x: Any, lower: bool = False) -> tuple[Any, bool]:
+    """Nothing is promised of the other triangle."""
+    inside = RULES["tril" if lower else "triu"](RULES["ones_like"](x))
+    return compute("where", inside, cholesky(x, upper=not lower), x), lower
+
+
+@rule("cho_solve")
+def solve_factored(pair: Any, b: Any) -> Any:
+    factor = RULES["tril"](pair[0] if pair[1] else pair[0].T)
+    return compute("solve", factor @ factor.T, b)
 
 
 class SignedLog(NamedTuple):
@@ -147,9 +171,14 @@ def kron(a: Any, b: Any) -> Any:
 
 rule("addmm addmv baddbmm")(partial(_plus_product, matmul))
 rule("addr")(partial(_plus_product, outer))
-for _name in ("add", "subtract", "multiply"):
-    rule(f"{_name}.outer")(lambda a, b, name=_name: RULES[name](array(a)[(..., *[None] * array(b).ndim)], b))
+for _name in ("add", "subtract", "multiply", "divide", "maximum", "minimum", "equal", "not_equal", "greater", "less"):
+    rule(f"{_name}.outer")(
+        lambda a, b, name=_name: dispatch("numpy", name, array(a)[(..., *[None] * array(b).ndim)], b)
+    )
 RULES.update({
+    "scipy.linalg.cholesky": lambda x, lower=False: cholesky(x, upper=not lower),
+    "torch.linalg.diagonal": lambda x, *, offset=0, dim1=-2, dim2=-1: diagonal(x, offset, dim1, dim2),
+    "addbmm": partial(_plus_product, lambda a, b: (a @ b).sum(0)),
     "vdot": lambda a, b: matmul(flattened(a), flattened(b)),
     "inner": lambda a, b: tensordot(a, b, (-1, -1)),
     "vecdot": lambda a, b, axis=-1: compute("sum", a * b, axis=axis),

@@ -12,6 +12,7 @@ from ..sizes import Size, dim_of, extreme, integer, is_integer, varies
 from ..sweeps import collect, sweep_of
 from ..symbols import RULES, Symbol, rule
 from ..values import Masked, Sweep, array, compute, unlisted
+from .moves import moved
 
 rule("comprehend")(collect)
 
@@ -65,6 +66,21 @@ def enumerated(sequence: Any, start: Any = 0) -> Any:
     return Sweep(lambda position: (start + position, sweep.item(position)), length(sweep))
 
 
+@rule("builtins.map")
+def mapped(function: Any, *sequences: Any) -> Any:
+    function = RULES["callee"](function)
+    return collect(zipped(*sequences), lambda items: [function(*item) for item in items])
+
+
+@rule("apply_along_axis")
+def along_each(function: Any, axis: int, x: Any, *args: Any, **given: Any) -> Any:
+    def apply(rows: Any) -> Any:
+        return array(mapped(apply, rows)) if rows.ndim > 1 else RULES["callee"](function)(rows, *args, **given)
+
+    result = apply(moved(x, axis, -1))
+    return moved(result, -1, axis) if result.ndim == x.ndim else result
+
+
 @rule("itertools.product")
 def combinations(*sequences: Any) -> Sweep:
     sweeps = [steps(s.start, s.stop, s.step) if isinstance(s, range) else sweep_of(s) for s in sequences]
@@ -74,12 +90,12 @@ def combinations(*sequences: Any) -> Sweep:
 rule("ndindex")(lambda *sizes: combinations(*map(steps, sizes[0] if isinstance(sizes[0], tuple) else sizes)))
 
 
-@rule("builtins.list")
+@rule("builtins.list tolist")
 def listed(sequence: Any) -> Any:
     return collect(sequence, list)
 
 
-@rule("builtins.sum")
+@rule("builtins.sum fsum")
 def summed(values: Any, start: Any = 0) -> Any:
     if not isinstance(sweep_of(values), Sweep):
         return sum(values, start)

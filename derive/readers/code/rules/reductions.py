@@ -13,7 +13,10 @@ from ..symbols import RULES, rule
 from ..values import Masked, array, compute
 from .arithmetic import as_mask
 from .creation import arange
+from .functions import exp, finite, log
 from .moves import flattened, moved, unsqueezed
+
+MOST_FACTORS = 16
 
 
 def axes(axis: Any) -> Any:
@@ -27,9 +30,21 @@ def count(x: Any, axis: Any) -> Any:
     return integer(size_of(shape[a] for a in axes_of(axes(axis), shape)))
 
 
-def reduced(op: str, x: Any, axis: Any = None, keepdims: bool = False) -> Any:
+def reduced(
+    op: str, x: Any, axis: Any = None, keepdims: bool = False, *, where: Any = None, initial: Any = None
+) -> Any:
     if not isinstance(keepdims, bool | int):
         raise TypeError("NumPy's third argument is not `keepdims`")
+    if initial is not None:
+        x = x if where is None else compute("where", where, x, 0 if op == "sum" else initial)
+        return compute("add" if op == "sum" else f"{op}imum", reduced(op, x, axis, keepdims), initial)
+    if where is not None:
+        if op not in ("sum", "mean"):
+            raise TypeError(op)
+        result = reduced("sum", compute("where", where, x, 0), axis, keepdims)
+        return result if op == "sum" else result / reduced("sum", RULES["broadcast_to"](where, x.shape), axis, keepdims)
+    if axis in ((), []) and x.library == "torch":
+        axis = None
     if isinstance(x, Masked):
         return _reduced_selection(op, x, axes_of(axes(axis), (ONE,) * len(x.shape)), keepdims)
     if array(x).dims or array(x).library != "torch":
@@ -43,6 +58,10 @@ def _reduced_selection(op: str, x: Masked, chosen: tuple[int, ...], keepdims: bo
     if x.axis not in chosen:
         dropped = sum(a > x.axis for a in chosen) * (not keepdims)
         return Masked(reduced(op, x.full, full, keepdims), x.mask, x.trailing - dropped)
+    if op == "min":
+        return -reduced("max", compute("neg", x), chosen, keepdims)
+    if op == "norm":
+        return compute("sqrt", reduced("sum", compute("pow", x, 2), chosen, keepdims))
     if op not in ("sum", "mean", "max", "logsumexp") or (keepdims and merged):
         raise Untraceable(f"there is no rule for `{op}` of a selection by a mask")
     full += range(x.axis + 1, x.axis + 1 + merged)
@@ -57,12 +76,33 @@ mean = rule("mean")(partial(reduced, "mean"))
 largest = rule("max amax")(partial(reduced, "max"))
 rule("min amin")(partial(reduced, "min"))
 rule("logsumexp")(partial(reduced, "logsumexp"))
-rule("add.reduce")(lambda x, axis=0, keepdims=False: total(x, axis, keepdims))
-rule("maximum.reduce")(lambda x, axis=0, keepdims=False: largest(x, axis, keepdims))
+rule("add.accumulate")(lambda x, axis=0: compute("cumsum", x, axis=axis))
+rule("ptp")(lambda x, axis=None, *, keepdims=False: largest(x, axis, keepdims) - reduced("min", x, axis, keepdims))
+rule("logcumsumexp")(lambda x, axis: log(compute("cumsum", exp(x), axis=axis)))
+for _op in ("sum", "mean", "max", "min"):
+    rule(f"nan{_op}")(lambda x, *args, op=_op, **given: reduced(op, finite(x), *args, **given))
 rule("count_nonzero")(lambda x, axis=None, keepdims=False: total(as_mask(x), axis, keepdims))
 rule("any")(lambda x, axis=None, keepdims=False: total(as_mask(x), axis, keepdims) > 0)
 rule("all")(lambda x, axis=None, keepdims=False: total(~as_mask(x), axis, keepdims) == 0)
+rule("torch.equal array_equal")(lambda a, b: RULES["all"](a == b))
+rule("allclose")(lambda *args, **given: RULES["all"](RULES["isclose"](*args, **given)))
 rule("size numel nelement")(lambda x, axis=None: math.prod(x.shape) if isinstance(x, Masked) else count(x, axis))
+
+_FOLDS = {
+    "add": "sum",
+    "maximum": "max",
+    "minimum": "min",
+    "logaddexp": "logsumexp",
+    "logical_and": "all",
+    "logical_or": "any",
+}
+for _name, _op in _FOLDS.items():
+    rule(f"{_name}.reduce")(lambda x, axis=0, *, keepdims=False, op=_op: RULES[op](array(x), axis, keepdims))
+
+
+@rule("scipy.special.logsumexp")
+def weighted_logsumexp(x: Any, axis: Any = None, b: Any = None, keepdims: bool = False) -> Any:
+    return reduced("logsumexp", x, axis, keepdims) if b is None else log(total(b * exp(x), axis, keepdims))
 
 
 @rule("average")
@@ -74,10 +114,25 @@ def average(x: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = F
     return total(x * weights, axis, keepdims) / total(weights * compute("ones", shape=x.dims), axis, keepdims)
 
 
+def _logs(x: Any) -> Any:
+    return finite(log(x), "this multiplies along an axis entries that may not be positive")
+
+
 @rule("prod")
-def product(values: Any) -> Any:
-    """Of a few values, as of a shape."""
-    return reduce(operator.mul, values if isinstance(values, tuple | list) else flattened(values), 1)
+def product(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
+    """A few factors, as of a shape, are multiplied out; more go through their logarithms."""
+    if isinstance(x, tuple | list):
+        return reduce(operator.mul, x, 1)
+    if (
+        isinstance(number := count(x, axis), int)
+        and number <= MOST_FACTORS
+        and not (keepdims or isinstance(axis, tuple))
+    ):
+        return product(list(flattened(x) if axis is None else moved(x, axis, 0)))
+    return exp(total(_logs(x), axis, keepdims))
+
+
+rule("cumprod")(lambda x, axis=None: exp(RULES["cumsum"](_logs(x), axis)))
 
 
 @rule("var")
@@ -101,6 +156,12 @@ rule("torch.std")(lambda *args, **given: compute("sqrt", torch_variance(*args, *
 @rule("var_mean")
 def variance_and_mean(x: Any, axis: Any = None, unbiased: bool = True, keepdims: bool = False, **given: Any) -> Any:
     return torch_variance(x, axis, unbiased, keepdims, **given), mean(x, axis, keepdims)
+
+
+@rule("std_mean")
+def deviation_and_mean(*args: Any, **given: Any) -> Any:
+    spread, centre = variance_and_mean(*args, **given)
+    return compute("sqrt", spread), centre
 
 
 class Extreme(NamedTuple):
@@ -148,6 +209,8 @@ def vector_norm(x: Any, p: Any = None, axis: Any = None, keepdims: bool = False)
 
 rule("vector_norm")(lambda x, ord=None, axis=None, keepdims=False: vector_norm(x, ord, axis, keepdims))
 
+rule("matrix_norm")(lambda x, *, keepdims=False: reduced("norm", x, (-2, -1), keepdims))
+
 
 @rule("norm")
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
@@ -156,7 +219,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     return vector_norm(x, ord, axis, keepdims)
 
 
-def _normalised(op: str, x: Any, axis: Any = None) -> Any:
+def _normalised(op: str, x: Any, axis: Any = None, dtype: Any = None) -> Any:
     if isinstance(x, Masked):
         logs = x - reduced("logsumexp", x, axis, len(x.shape) > 1)
         return compute("exp", logs) if op == "softmax" else logs
