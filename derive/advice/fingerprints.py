@@ -55,7 +55,7 @@ class Fingerprints:
 
     def value(self, term: Term, point: int = 0) -> Array:
         try:
-            return self.samplers[point].value(self._refresh(term))
+            return np.array(np.nan) if term.fault else self.samplers[point].value(self._refresh(term))
         except TooLarge:
             return np.array(np.nan)
 

@@ -119,6 +119,15 @@ def unless_large(dout, x):
     return dout
 
 
+def changes_a_copy(dout, x):
+    dx = 2 * x * dout
+    large = dx[x > 40]
+    positive = large[large > 0]
+    positive *= 0
+    dx[x > 40] += large * (large > 0)
+    return dx
+
+
 def switched(dout, x):
     rule = np.positive
     for entry in x:
@@ -155,6 +164,7 @@ WRONG_WHEN_LARGE = [
     returns_early,
     unless_large,
     switched,
+    changes_a_copy,
     swallowed,
     counted,
     counted_aside,
@@ -242,6 +252,25 @@ def test_rounding_refutes_nothing(dtype, traced):
     for seed in range(4):
         (claim,) = derive.check_backward(forward, backward, VECTOR, seed=seed).claims
         assert claim.verdict in (["proved"] * traced + ["unproved"] * (not traced or dtype is np.float16))
+
+
+def test_gradients_that_pile_up_between_calls_are_not_refuted():
+    totals = {}
+
+    def backward(dout, x):
+        totals["x"] = totals.get("x", 0) + 2 * x * dout
+        return totals["x"]
+
+    claim = claim_of(backward)
+    assert (claim.verdict, claim.code) == ("unproved", "stateful")
+
+
+def test_a_value_is_taken_for_finite_only_if_that_is_proved():
+    def forward(x):
+        return np.nan_to_num(np.log(40 - x)), x
+
+    assert claim_of(lambda dout, x: dout / (x - 40), forward).verdict == "unproved"
+    assert claim_of(lambda dout, x: dout / (x - 40), forward, {"x": "Unit(n)"}).verdict == "proved"
 
 
 def test_kinks_refute_nothing():

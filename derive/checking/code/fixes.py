@@ -14,7 +14,6 @@ import numpy as np
 from ...budget import Deadline
 from ...readers.code import Subject, Trace, trace, trace_cases
 from ...terms import Edit, Span, sides_fit
-from ...terms.term import ShapeError
 from ...verdicts import Judge
 from .rewrites import Rewriter
 from .slips import Proposal, moved_factor, slips
@@ -77,10 +76,7 @@ class Search:
         for line in lines:
             yield from slips(line, self.sample.subject.library)
         rewriter = Rewriter(self.trace, self.sampler)
-        try:
-            best, others = rewriter.advised(name, self.judge, deadline)
-        except ShapeError:  # the adviser's simplifier can take labels for the constant that they are at its points
-            best, others = [], []
+        best, others = rewriter.advised(name, self.judge, deadline)
         yield from best
         yield from islice(rewriter.tabled(lines, any_shape=not self.sample.usable(name)), MOST_TRIES)
         yield from others

@@ -49,6 +49,9 @@ class Case:
         return f"for {_sizes_text(changed)} and all other sizes"
 
     def decide(self, name: str, deadline: Deadline) -> Outcome:
+        if not self.witness.forgetful:
+            message = "two calls on the same inputs give different gradients: reset in `forward` what the code keeps"
+            return Outcome(Decision("unproved", "stateful", message), self)
         outcome = self.crash(name) or self._traced(name, deadline)
         if example := outcome.decision.counterexample:
             example = replace(example, dims=self._declared(example.dims))

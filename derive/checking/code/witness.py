@@ -80,6 +80,14 @@ class Sample:
             self.error = error
         return self
 
+    def repeats(self) -> bool:
+        """Whether a second run gives the same gradients, as it does unless the code keeps state between calls."""
+        again = Sample(self.subject, self.sizes, self.values, 0).run(self.cotangents).gradients
+        return all(
+            name in again and again[name].shape == first.shape and np.allclose(again[name], first, equal_nan=True)
+            for name, first in self.gradients.items()
+        )
+
     def _cotangent(self, out: Array) -> Array:
         if self.subject.program.pulls_back:
             return self._direction(out.shape)
@@ -232,6 +240,8 @@ class Witness:
                 if (sample := Sample(subject, sizes, values, seed + n).run()).defined:
                     break
             self.samples.append(sample)
+            if not n:
+                self.forgetful = sample.repeats()
         first = self.samples[0]
         if labels := {v: 0 * value for v, value in first.values.items() if v.params["kind"] == "Index"}:
             self.samples.append(Sample(subject, first.sizes, {**first.values, **labels}, seed).run())  # all repeat

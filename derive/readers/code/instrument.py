@@ -77,6 +77,7 @@ def _leaves(target: ast.expr) -> list[ast.expr]:
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, function: ast.AST, watch: bool) -> None:
         self.watch = watch
+        self.looped: set[ast.AST] = set()  # what stands in the body of a `for`
         declarations = [node for node in ast.walk(function) if isinstance(node, ast.Global | ast.Nonlocal)]
         self.outer_names = {name for node in declarations for name in node.names}
 
@@ -129,6 +130,12 @@ class _Rewriter(ast.NodeTransformer):
     def _visit_assignment(self, node: ast.Assign | ast.AnnAssign) -> list[ast.AST]:
         targets = node.targets if isinstance(node, ast.Assign) else [node.target] * bool(node.value)
         namings = self._namings(node, *targets)
+        match targets, node.value:  # in a loop, `a[k] = a[k] + v` has to be seen as the increment that it is
+            case [ast.Subscript(owner, key) as target], ast.BinOp(old, ast.Add() | ast.Sub() as op, step) if (
+                node in self.looped and ast.unparse(old) == ast.unparse(target)
+            ):
+                holes = {"A": self.visit(owner), "K": self.visit(key), "V": self.visit(step)}
+                return [*_filled(f"$increment({OPERATORS[type(op)]!r}, A, $keys[K], V)", node, **holes), *namings]
         return [self.generic_visit(node), *namings]
 
     visit_Assign = visit_AnnAssign = _visit_assignment
@@ -180,6 +187,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_For(self, node: ast.For) -> list[ast.AST]:
         inside = list(_in_scope(*node.body))
+        self.looped.update(inside)
         stores = [part for part in inside if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load)]
         updated = [part.target for part in inside if isinstance(part, ast.AugAssign)]
         own = {part.id: None for part in ast.walk(node.target) if isinstance(part, ast.Name)}

@@ -174,6 +174,14 @@ def update_item(name: str, owner: Any, key: Any, value: Any) -> None:
         changing(owner)[key] = result
 
 
+def increment(name: str, owner: Any, key: Any, value: Any) -> None:
+    """`owner[key] = owner[key] op value`."""
+    if isinstance(owner, Array):
+        update_item(name, owner, key, value)
+    else:
+        changing(owner)[key] = binary(name, item(owner, key), value)
+
+
 def holds(test: Callable[[], Any]) -> bool:
     """An assertion about the data is passed over: a proof that does without it holds with it."""
     if (session := ACTIVE.get()).catching:

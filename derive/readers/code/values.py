@@ -69,7 +69,11 @@ class Masked(Symbol):
         return prod(self.shape) if name == "size" and self.library != "torch" else method_of(self, name)
 
     def __getitem__(self, key: Any) -> Masked:
-        """By a mask of the selection, or by positions and slices along the other axes."""
+        part = self._part(key)
+        return part.like(part.full.__copy__()) if isinstance(key, Masked) else part
+
+    def _part(self, key: Any) -> Masked:
+        """A view, by a mask of the selection, or by positions and slices along the other axes."""
         if self.matches(key) and key.ndim == 1 and not self.axis and key.full.kind == "bool":
             return Masked(self.full, self.mask * key.full.term, self.trailing)
         parts = list(key) if isinstance(key, tuple) else [key]
@@ -84,7 +88,7 @@ class Masked(Symbol):
         return Masked(self.full[tuple(parts)], self.mask, sum(p is None or isinstance(p, slice) for p in parts[at:]))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        part = self[key]
+        part = self._part(key)
         RULES["copy_"](part.full, compute("where", part.marks, part.beside(value), part.full))
 
     def matches(self, other: Any) -> bool:

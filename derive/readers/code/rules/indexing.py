@@ -216,7 +216,9 @@ def _view(x: Array, parts: list[Any]) -> Array:
 def read(x: Array, key: Any) -> Any:
     parts = _parts(key)
     if (masked := _masked(x, parts)) is not None:
-        return masked.like(masked.full.__copy__())
+        selection = masked.like(masked.full.__copy__())
+        selection.full.frozen = not any(isinstance(part, Array | Masked) for part in parts)  # a slice is really a view
+        return selection
     view = _view(x, parts)
     copies = not view.mutable or any(isinstance(part, Array) and part.dims for part in parts)
     return view.__copy__() if copies else view
