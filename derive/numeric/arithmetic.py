@@ -24,6 +24,7 @@ class Arithmetic:
     limit = 20_000_000  # entries that one evaluation may hold
     nan: Any = np.nan
     eps: Any = 2.0**-52  # the relative error of one operation
+    rounding: Any = 4 * eps  # a relative gap that rounding may cause even where the lanes do not part
     shift: Any = 2.0**-38  # how far the outer lanes lie from the point
     singular = False  # whether a zero denominator, a singular matrix or a kink has been met
     untypical = False  # whether a fold has made a tie that a typical point would not have

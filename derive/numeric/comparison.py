@@ -50,7 +50,7 @@ def compare(left: Array, right: Array, math: Arithmetic, allowances: Array | Non
     """The values have a lane axis and one more. A gap within its entry's allowance is no failure."""
     count = right.shape[1] if left.shape[1] == 1 else left.shape[1]
     slacks = repeat(0) if allowances is None else allowances.tolist()
-    rounding, failure, is_sure, is_zero = 4 * math.eps, None, True, True
+    rounding, failure, is_sure, is_zero = math.rounding, None, True, True
     failing_gap = widest_gap = worst_error = scale = 0
     for entry, ((a, a1, a2), (b, b1, b2), slack) in enumerate(zip(_rows(left, count), _rows(right, count), slacks)):
         gap, size = abs(a - b), abs(a) + abs(b)

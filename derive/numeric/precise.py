@@ -50,6 +50,7 @@ class Precise(Arithmetic):
         self.digits, self.tiny = digits, tiny
         self.limit = 30_000_000 // digits
         self.eps, self.shift = Decimal(f"1e-{digits}"), Decimal(f"1e-{2 * digits // 5}")
+        self.rounding = Decimal(f"1e-{3 * digits // 5}")  # a cancellation can cost a third of the digits
         self.least = self.greatest = 0  # decimal exponents
         self._memos: dict[Callable[..., Decimal], Callable[..., Decimal]] = {}
 

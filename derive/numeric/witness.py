@@ -111,7 +111,7 @@ class Witness:
         """Takes over the agreement of a miniature, or else tries the full size where one has failed."""
         for small in self._miniatures:
             small.confirm()
-            if small.points and not small.failure:
+            if small.points and not small.failure and not self.survey.domain_shrinks:
                 self.points, self.error = small.points, small.error
                 return True
         if self._bulk > _HEAVY:

@@ -6,8 +6,9 @@ from math import sin
 import numpy as np
 import pytest
 
+import derive
 from derive.budget import Deadline
-from derive.numeric import Sampler
+from derive.numeric import Bench, Sampler, Witness
 from derive.prover import Prover
 from derive.readers.proof import read_proof
 from derive.terms import OPS, number
@@ -181,3 +182,17 @@ def test_a_sampler_finds_the_domain_and_tells_near_misses_apart():
     assert sampler.value(left).shape == (3, 4) and (sampler.value(left) > 0).all()
     assert (abs(sampler.value(left) - sampler.value(right)) <= sampler.error(left)).all()
     assert sampler.agree(left, right) and not sampler.agree(left, wrong) and not sampler.agree(left, right.T)
+
+
+def test_cancellation_on_discrete_inputs_refutes_nothing():
+    source = "c: Index(m, below=n)\nassert sigmoid(-40 - c) == 1 - sigmoid(40 + c)"
+    left, right = read_proof(source, "test.proof").claims[0].sides
+    witness = Witness(Bench(), left, right, left, Deadline())
+    witness.confirm()
+    witness.search()
+    assert witness.points and not witness.failure
+
+
+def test_a_long_simplex_is_not_confirmed_inside_a_short_ones_domain():
+    source = "q: Simplex(50257)\nassert cumsum(log(q - 0.001), axis=0) == cumsum(log(q - 0.001), axis=0) * 1"
+    assert derive.check_source(source).claims[0].verdict == "unproved"

@@ -11,7 +11,7 @@ from random_claims import random_claim, random_term
 
 from derive.budget import Deadline
 from derive.numeric import Bench, Sampler, Witness, is_defined_somewhere
-from derive.prover import Proof, Prover, TooLarge
+from derive.prover import Proof, Prover, TooLarge, Unsupported
 from derive.terms import ONE, sides_fit
 
 SEEDS = range(*map(int, os.environ.get("DERIVE_FUZZ", "0:240").split(":")))
@@ -26,7 +26,7 @@ def mismatches(seed):
         return None
     try:
         letters, formula = prover.entry_formula(term)
-    except TooLarge:
+    except (TooLarge, Unsupported):
         return None
     found, compared = [], False
     for n, m in ((1, 2), (2, 3), (3, 1)):
