@@ -129,12 +129,17 @@ def test_a_column_is_not_confirmed_as_the_shape_of_a_row(checked):
     assert "proved" not in [claim.verdict for claim in claims]
 
 
-def test_a_slip_in_the_loss_is_held_against_one_gradient(checked):
-    text = r"""$L = -y \log a + (1 - y) \log(1 - a)$ with $a = \frac{1}{1 + e^{-z}}$
+@pytest.mark.parametrize("slip", [r"+ (1 - y) \log(1 - a)", r"- (1 - y) (1 - \log(a))"])
+def test_a_slip_in_the_loss_is_held_against_one_gradient(checked, slip):
+    text = (
+        r"$L = -y \log a "
+        + slip
+        + r"""$ with $a = \frac{1}{1 + e^{-z}}$
         $$\frac{dL}{da} = -\frac{y}{a} + \frac{1 - y}{1 - a}$$ $$\frac{dL}{dz} = a - y$$"""
+    )
     first, second = checked(text).claims
     assert (first.verdict, second.verdict) == ("refuted", "loose")
-    assert any("definition on line 1" in note for note in first.diagnostic.notes)
+    assert any("definition on line 1" in note for note in (first.diagnostic.help, *first.diagnostic.notes))
 
 
 @pytest.mark.parametrize(

@@ -165,9 +165,9 @@ class _Mender:
             yield from repairs.of_name(head)
 
     def in_loss(self) -> Mended | None:
-        """A wrong sign in the loss. Once found it is kept, so that it is held against one claim only."""
+        """A wrong sign or bracket in the loss. Once found it is kept, so that it is held against one claim only."""
         corrections = self.context.outline.corrections
-        for definition in () if _changes_loss(self.failed[0]) else dict.fromkeys(self.failed[0].definitions):
+        for definition in dict.fromkeys(self.failed[0].definitions):
             if (
                 not definition.place
                 or not definition.chain
@@ -176,7 +176,8 @@ class _Mender:
             ):
                 continue
             place = definition.place.part(definition.body.start, definition.body.end)
-            for repair in Repairs(definition.body, place).of_sign():
+            repairs = Repairs(definition.body, place)
+            for repair in (*(() if _changes_loss(self.failed[0]) else repairs.of_sign()), *repairs.of_scope()):
                 if mended := self.reread(repair, place):
                     corrections[definition.body] = mended
                     if true := self.true_reading(self.context, liberties=1):
@@ -198,6 +199,9 @@ class _Mender:
         tolerated = {*self.failed[0].liberties, *PER_EXAMPLE.values()}
         starts = [reading.answers for reading in self.failed]
         means = [{**starts[0], "per example": ("div", str(n))} for n in context.sides[1].names if n.base in "mnN"]
+        if liberties:  # a corrected loss may be a mean, and the formula that of one example
+            counts = [n for d in self.failed[0].definitions for n in d.body.names if n.base in "mnN"]
+            means += [{**starts[0], "per example": ("mul", str(n))} for n in counts]
         phase = Phase(context, self.failed[0].scalars, _READINGS_OF_A_REPAIR)
         for reading in self.search.readings(phase, [starts[0], *means[:1], *starts[1:]]):
             if (

@@ -93,6 +93,14 @@ class Repairs:
                 elif not n:
                     yield self.replacing(slip, term, "-" + self.text(term))
 
+    def of_scope(self) -> Iterator[Repair]:
+        """A function that has lost part of its argument, as in 1 - log(p) for log(1 - p)."""
+        for node in self.nodes:
+            if node.kind == "add" and len(node.args) == 2 and (call := node.args[1]).kind == "call":
+                outside, function, argument = node.args[0], call.args[0], call.args[-1]
+                text = f"{self.text(function)}({self.text(outside)} {node.text[1]} {self.grouped(argument)})"
+                yield self.replacing(f"{self.quoted(outside)} belongs inside {self.quoted(function)}", node, text)
+
     def of_factor(self, counts: list[str]) -> Iterator[Repair]:
         for factor in ("2", r"\frac{1}{2}", *(rf"\frac{{1}}{{{count}}}" for count in counts)):
             yield self.replacing(f"a factor `{factor}` is missing", self.side, f"{factor} {self.grouped(self.side)}")
