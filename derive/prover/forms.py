@@ -15,9 +15,9 @@ from .normal.evidence import is_nonzero
 from .normal.extremes import maximum, winner
 from .normal.factors import factored, learn
 from .normal.functions import apply
-from .normal.guards import at_least_zero, equal_zero
+from .normal.guards import at_least_zero, equal_zero, kronecker
 from .normal.leaves import BinaryEntry, Entry, Infinity, LabelEntry, Pi, position_value, size_value, summed_axis
-from .normal.matrices import cholesky, determinant, inverse, kronecker
+from .normal.matrices import cholesky, determinant, inverse
 from .normal.polynomials import UNITY, Poly, accumulate, constant, linear, lone, whole
 from .normal.positions import Index, bits_of
 from .normal.powers import compare, power

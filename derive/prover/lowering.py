@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ..terms import ONE, OPS, ZERO, Dim, Shape, Term, build, postorder, size_of, squeezed
 from ..terms.ops.linear import einsum_labels
-from ..terms.shapes import axes_of, axis_of
+from ..terms.shapes import axes_of, axis_of, normalised_axis
 from .graph import Graph, Labels, Node, View
 from .intervals import Number
 from .reverse import Sweep
@@ -66,7 +66,8 @@ class Lowering:
     # Leaves
 
     def _variable(self, term: Term) -> Node:
-        if term.params["kind"] in ("Simplex", "OneHot") and term.shape[axis_of(_axis(term), term.shape)] is ONE:
+        kind = term.params["kind"]
+        if kind in ("Simplex", "OneHot") and term.shape[normalised_axis(kind, term.params["axis"], term.shape)] is ONE:
             ones = self.graph.add(squeezed(term.shape), (1, self.graph.one, ()))
             return self.graph.node("name", ones, data=term)
         return self.graph.node("variable", data=term, shape=squeezed(term.shape))
@@ -314,10 +315,6 @@ class Lowering:
         shape = self.nodes[term.args[0]].shape
         axes = list(range(len(shape)))
         return self._pull_back(term, self.graph.product(shape * 2, axes * 2, (self.graph.one, ())))
-
-
-def _axis(term: Term) -> int:
-    return -1 if term.params["axis"] is None else int(term.params["axis"])
 
 
 def _picks(labels: Term, size: Dim) -> Term:

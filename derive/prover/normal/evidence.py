@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 
-from .guards import equal_zero
+from .guards import kronecker
 from .leaves import Entry, Place, Size
 from .polynomials import Atom, Poly, atoms_of, bounds_of, constant, lone, only_atom, without
 from .positions import GUARDED, HELD, LABELLED, ROUGH, STRUCTURED, Index, Label, Position, bits_of
@@ -64,7 +64,7 @@ def _has_lone_entry(poly: Poly, allowed: int) -> bool:
 
 def _are_apart(a: Atom, b: Atom) -> bool:
     ring = a.head.ring
-    return a.head is b.head and any(not equal_zero(ring, ring.minus(p, q)) for p, q in zip(a.args, b.args))
+    return a.head is b.head and any(not kronecker(ring, p, q) for p, q in zip(a.args, b.args))
 
 
 def _atom_moves(atom: Atom, along: Sequence[Index], allowed: int, bound: int) -> bool:

@@ -11,7 +11,7 @@ from .cases import cases, masks_in, restricted
 from .evidence import moves
 from .factors import content, leading_sign
 from .functions import Applied
-from .guards import equal_zero
+from .guards import kronecker
 from .polynomials import (
     UNITY,
     Args,
@@ -69,14 +69,14 @@ def _is_unrolled(ring: Ring, poly: Poly, index: Index) -> bool:
 def winner(ring: Ring, poly: Poly, index: Index) -> Poly:
     """1 at one of the largest entries. Along an axis that is unrolled, the entries are compared in pairs."""
     if not _is_unrolled(ring, poly, index):
-        return equal_zero(ring, ring.minus(index, argmax(ring, poly, index)))
+        return kronecker(ring, index, argmax(ring, poly, index))
     places = [ring.combine([], dim(n)) for n in range(index.dim.at({}))]
     entries = [ring.substitute(poly, {index: place}) for place in places]
     mask: Poly = {}
     for n, (place, entry) in enumerate(zip(places, entries)):
         gaps = [linear((1, entry), (-1, other)) for other in entries]
         wins = [compare(ring, gap, ">" if k < n else ">=") for k, gap in enumerate(gaps)]
-        accumulate(mask, ring.product([equal_zero(ring, ring.minus(index, place)), *wins]))
+        accumulate(mask, ring.product([kronecker(ring, index, place), *wins]))
     return mask
 
 
@@ -122,7 +122,7 @@ def leaders(ring: Ring, gap: Poly) -> Poly | None:
         if argmax(ring, curve, index) is label and is_untied(ring, curve, [index]):
             for rival in (other for other in ring.unpack(free & ~label.free) if other.dim is label.dim):
                 if (rest := leaders(ring, ring.substitute(curve, {index: rival}))) is not None:
-                    return ring.times(rest, equal_zero(ring, ring.minus(rival, label)))
+                    return ring.times(rest, kronecker(ring, rival, label))
     return None
 
 

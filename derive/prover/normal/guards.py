@@ -99,6 +99,10 @@ def equal_zero(ring: Ring, zero: Position) -> Poly:
     return lone(ring.head(Delta).at((zero,)))
 
 
+def kronecker(ring: Ring, a: Position, b: Position) -> Poly:
+    return equal_zero(ring, ring.minus(a, b))
+
+
 def at_least_zero(ring: Ring, gap: Position) -> Poly:
     if gap.nonnegative:
         return UNITY

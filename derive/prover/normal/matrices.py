@@ -10,7 +10,7 @@ from ..intervals import POSITIVE, REAL, Interval, Number
 from .evidence import is_nonzero, moves
 from .factors import content
 from .functions import apply
-from .guards import Delta, at_least_zero, equal_zero, guards_in
+from .guards import Delta, at_least_zero, equal_zero, guards_in, kronecker
 from .leaves import Entry, Pi, size_value
 from .polynomials import (
     UNITY,
@@ -158,10 +158,6 @@ class Cholesky(Template):
         for rest, used, match in occurrences(ring, pattern, (inner,), (row, column), monomial, bound & ~bits_of(given)):
             return ring.raw_product({rest: 1}, ring.substitute(matrix, match)), used
         return None
-
-
-def kronecker(ring: Ring, a: Position, b: Position) -> Poly:
-    return equal_zero(ring, ring.minus(a, b))
 
 
 def cholesky(ring: Ring, matrix: Poly, row: Index, column: Index) -> Poly:

@@ -9,9 +9,9 @@ from math import factorial, prod
 from ...terms import Dim
 from .cases import masks_in, restricted
 from .feasibility import Case
-from .guards import Delta, at_least_zero, eliminated
+from .guards import Delta, at_least_zero, eliminated, kronecker
 from .leaves import size_value
-from .matrices import Inverse, kronecker
+from .matrices import Inverse
 from .polynomials import Atom, Poly, accumulate, atoms_of, free_in, linear, merge, only_atom, ratio, without
 from .positions import Index, bits_of
 from .powers import power
